@@ -1,0 +1,1 @@
+"""Ratings and catalogues: the types, reading and generated data."""

@@ -1,0 +1,93 @@
+"""The door: columns go in, and checked `Ratings` come out."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.catalog import Catalog
+from recpilot.data.ids import Ids
+from recpilot.data.ratings import NO_MODE, Ratings
+from recpilot.data.summary import Account
+from recpilot.errors import InputError
+
+Numbered: TypeAlias = tuple[Ids, Ints]
+
+
+def build_ratings(
+    users: Iterable[object],
+    items: Iterable[object],
+    values: ArrayLike | None = None,
+    modes: Iterable[object] | None = None,
+    times: ArrayLike | None = None,
+    *,
+    scale: tuple[float, float] | None = None,
+    catalog: Catalog | None = None,
+) -> Ratings:
+    """Ratings from columns in memory. With no `values` they are clicks."""
+    return assemble(
+        Ids.number(users),
+        Ids.number(items),
+        None if values is None else np.asarray(values, np.float64),
+        None if modes is None else Ids.number(mode or NO_MODE for mode in modes),
+        None if times is None else np.asarray(times, np.float64),
+        scale=scale,
+        catalog=catalog,
+    )
+
+
+def assemble(
+    users: Numbered,
+    items: Numbered,
+    values: Floats | None,
+    modes: Numbered | None = None,
+    times: Floats | None = None,
+    *,
+    scale: tuple[float, float] | None = None,
+    catalog: Catalog | None = None,
+    account: Account | None = None,
+) -> Ratings:
+    """Sort numbered columns by key, keep one row a key, and complete the account.
+
+    Of repeated ratings the latest stays, else the last row. Of repeated clicks the first stays.
+    """
+    count = len(users[1])
+    modes = modes or (Ids((NO_MODE,)), np.zeros(count, np.int32))
+    if any(c is not None and len(c) != count for c in (items[1], values, modes[1], times)):
+        raise InputError("The columns differ in length.")
+    if count == 0:
+        raise InputError("There are no ratings.")
+    if values is not None and not np.isfinite(values).all():
+        raise InputError("A rating is not a finite number.")
+    keys = (users[1].astype(np.int64) * len(items[0]) + items[1]) * len(modes[0]) + modes[1]
+    if times is None:
+        order = np.argsort(keys, kind="stable")
+    else:
+        order = np.lexsort((-times if values is None else np.nan_to_num(times, nan=-np.inf), keys))
+    keep = order[np.append(np.diff(keys[order]) != 0, True)]
+    kept = np.ones(len(keep)) if values is None else values[keep]
+    span = (0.0, 1.0) if values is None else (float(kept.min()), float(kept.max()))
+    if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
+        raise InputError(f"Ratings from {span[0]:g} to {span[1]:g} do not fit the scale {scale}.")
+    account = account or Account()
+    totals = {
+        "rows": count + sum(account.skipped.values()),
+        "kept": len(keep),
+        "duplicates": count - len(keep),
+    }
+    return Ratings(
+        users[0],
+        items[0],
+        modes[0],
+        users[1][keep].astype(np.int32, copy=False),
+        items[1][keep].astype(np.int32, copy=False),
+        modes[1][keep].astype(np.int32, copy=False),
+        kept,
+        None if times is None else times[keep],
+        (float(scale[0]), float(scale[1])) if scale else span,
+        implicit=values is None,
+        catalog=catalog,
+        account=account.model_copy(update=totals),
+    )

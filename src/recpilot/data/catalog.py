@@ -1,0 +1,50 @@
+"""What is known of the items apart from their ratings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from recpilot.arrays import Ints
+from recpilot.data.ids import UNKNOWN, Ids, as_text
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Titles, texts and categories, each in the order of `ids`."""
+
+    ids: Ids
+    titles: tuple[str, ...] = field(repr=False)
+    texts: tuple[str, ...] = field(repr=False)
+    categories: tuple[tuple[str, ...], ...] = field(repr=False)
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[object, str, str, Iterable[str]]]) -> "Catalog":
+        """From (item, title, text, categories). Rows of one item add up their categories."""
+        titles: dict[str, str] = {}
+        texts: dict[str, str] = {}
+        categories: dict[str, set[str]] = {}
+        for label, title, text, names in rows:
+            item = as_text(label)
+            titles[item] = titles.get(item) or title
+            texts[item] = texts.get(item) or text
+            categories.setdefault(item, set()).update(names)
+        ids = Ids(tuple(sorted(titles)))
+        return cls(
+            ids,
+            tuple(titles[item] or item for item in ids),
+            tuple(texts[item] for item in ids),
+            tuple(tuple(sorted(categories[item])) for item in ids),
+        )
+
+    def members(self, items: Ids) -> dict[str, Ints]:
+        """For each category, by name, the numbers of those of `items` that are in it."""
+        members: dict[str, list[int]] = {}
+        for number, entry in enumerate(self.ids.find(items)):
+            if entry != UNKNOWN:
+                for name in self.categories[entry]:
+                    members.setdefault(name, []).append(number)
+        return {name: np.array(members[name], np.int32) for name in sorted(members)}
+
+    def __len__(self) -> int:
+        return len(self.ids)

@@ -1,0 +1,125 @@
+"""The one type that every model and study takes."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.catalog import Catalog
+from recpilot.data.ids import UNKNOWN, Ids
+from recpilot.data.rows import Rows
+from recpilot.data.summary import Account, CatalogMatch, Summary
+
+NO_MODE = "(no mode)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """Ratings, or clicks, with one row for each (user, item, mode), sorted by that key.
+
+    `read_ratings` and `build_ratings` check the input and make one. A part taken from it keeps
+    the numbering, so a user or an item may then have no row.
+    """
+
+    user_ids: Ids
+    item_ids: Ids
+    mode_ids: Ids  # just NO_MODE where the data has no modes
+    users: Ints  # int32, like items and modes
+    items: Ints
+    modes: Ints
+    values: Floats  # float64; all 1 for clicks
+    times: Floats | None  # seconds since 1970; NaN where a row has none
+    scale: tuple[float, float]
+    implicit: bool = False
+    catalog: Catalog | None = None
+    account: Account = field(default_factory=Account)
+
+    def __post_init__(self) -> None:
+        for column in (self.users, self.items, self.modes, self.values, self.times):
+            if column is not None:
+                column.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return f"Ratings({len(self):,} rows, {len(self.user_ids):,} × {len(self.item_ids):,})"
+
+    def take(self, keep: Bools) -> "Ratings":
+        """The rows where `keep` is true."""
+        return replace(
+            self,
+            users=self.users[keep],
+            items=self.items[keep],
+            modes=self.modes[keep],
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+        )
+
+    def with_values(self, values: Floats) -> "Ratings":
+        """The same pattern of who rated what, with other ratings."""
+        return replace(self, values=np.array(values, np.float64))
+
+    @cached_property
+    def pairs(self) -> Ints:
+        """For each row, the place of its (user, item) among the cells of `by_user`."""
+        if len(self.mode_ids) == 1:
+            return np.arange(len(self), dtype=np.int32)
+        new = (np.diff(self.users, prepend=-1) != 0) | (np.diff(self.items, prepend=-1) != 0)
+        return np.cumsum(new, dtype=np.int32) - 1
+
+    @cached_property
+    def by_user(self) -> Rows:
+        """A row a user, sorted by item. A user's ratings of one item in several modes are averaged."""
+        users, items, values = self.users, self.items, self.values
+        if len(self.mode_ids) > 1:
+            first = np.diff(self.pairs, prepend=-1) != 0
+            users, items = users[first], items[first]
+            values = np.bincount(self.pairs, values) / np.bincount(self.pairs)
+        starts = np.searchsorted(users, np.arange(len(self.user_ids) + 1, dtype=np.int32))
+        # Copies are writable; read-only arrays would make numba compile every kernel twice.
+        return Rows(starts.astype(np.int64), items.copy(), values.copy())
+
+    @cached_property
+    def by_item(self) -> Rows:
+        """`by_user` with a row an item."""
+        return self.by_user.transposed(len(self.item_ids))
+
+    def digest(self) -> str:
+        """A hash of the content, the same for any order of the source's rows."""
+        categories = self.catalog and (self.catalog.ids.labels, self.catalog.categories)
+        names = [self.user_ids.labels, self.item_ids.labels, self.mode_ids.labels]
+        digest = hashlib.sha256(json.dumps([names, self.scale, self.implicit, categories]).encode())
+        for column in (self.users, self.items, self.modes, self.values, self.times):
+            if column is not None:
+                digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()
+
+    def summary(self) -> Summary:
+        users = int(np.count_nonzero(self.by_user.lengths))
+        rated = np.bincount(self.items, minlength=len(self.item_ids)) > 0
+        counts = np.bincount(self.modes, minlength=len(self.mode_ids)).tolist()
+        modes = dict(zip(self.mode_ids, counts, strict=True))
+        return Summary(
+            feedback="implicit" if self.implicit else "explicit",
+            users=users,
+            items=int(rated.sum()),
+            ratings=len(self),
+            mean=float(self.values.mean()),
+            scale=self.scale,
+            density=len(self.by_user.columns) / (users * int(rated.sum())),
+            modes={} if list(modes) == [NO_MODE] else modes,
+            timed=self.times is not None,
+            catalog=None if self.catalog is None else self._match(self.catalog, rated),
+            account=self.account,
+        )
+
+    def _match(self, catalog: Catalog, rated: Bools) -> CatalogMatch:
+        return CatalogMatch(
+            items=len(catalog),
+            matched=int((catalog.ids.find(self.item_ids)[rated] != UNKNOWN).sum()),
+            categories=len(catalog.members(self.item_ids)),
+        )

@@ -1,0 +1,1 @@
+"""Holdouts, metrics and the fair comparison of models."""

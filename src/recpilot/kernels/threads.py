@@ -1,0 +1,58 @@
+"""Share serial kernels among cores."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Crew:
+    """A budget of cores. A thread at work holds one, and borrows idle ones for a long kernel."""
+
+    def __init__(self, idle: int) -> None:
+        self.idle = threading.Semaphore(idle)
+        self.stopped = threading.Event()
+
+
+CREW: ContextVar[Crew] = ContextVar("crew", default=Crew(cores() - 1))  # noqa: B039 shared on purpose
+
+
+def in_blocks(kernel: Callable[..., None], count: int, block: int, *arguments: Any) -> None:
+    """Call `kernel(first, last, *arguments)` for blocks of `range(count)`, on all idle cores.
+
+    Blocks must write to separate places. Keep each well under a second, so that Ctrl-C is prompt.
+    """
+    if count <= block:
+        return kernel(0, count, *arguments)
+    crew = CREW.get()
+    firsts = iter(range(0, count, block))
+    over = threading.Event()
+
+    def work(recruit: Callable[[], None] = lambda: None) -> None:
+        for first in firsts:
+            if crew.stopped.is_set() or over.is_set():
+                raise CancelledError
+            recruit()
+            kernel(first, min(first + block, count), *arguments)
+
+    with ThreadPoolExecutor(cores()) as pool:
+        helpers: list[Future[None]] = []
+
+        def recruit() -> None:
+            while len(helpers) + 1 < count / block and crew.idle.acquire(blocking=False):
+                helpers.append(pool.submit(work))
+                helpers[-1].add_done_callback(lambda _: crew.idle.release())
+
+        try:
+            work(recruit)
+            for helper in helpers:
+                helper.result()
+        finally:
+            over.set()

@@ -1,0 +1,1 @@
+"""Participants, their stored ratings and the live model."""

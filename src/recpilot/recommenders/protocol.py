@@ -1,0 +1,46 @@
+"""What a recommender must do to enter every study."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+
+
+class Histories(NamedTuple):
+    """What some people have rated, a row a person, in the item numbers of the fitted ratings."""
+
+    rated: Rows
+    # Each person's number in the fitted ratings, or UNKNOWN, so that nobody is their own neighbour.
+    users: Ints
+
+    @classmethod
+    def of(cls, ratings: Ratings, users: Ints) -> "Histories":
+        return cls(ratings.by_user.take(users), users.astype(np.int32))
+
+
+@runtime_checkable
+class Scorer(Protocol):
+    """A fitted model. Threads may share it."""
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        """For each k, what the person in row `who[k]` of `histories` would make of `items[k]`.
+
+        That is a predicted rating or, for clicks, any score where higher is better. NaN means
+        "no opinion": the caller then falls back, and counts it.
+        """
+
+
+@runtime_checkable
+class Recommender(Protocol):
+    """Frozen settings."""
+
+    def fit(self, ratings: Ratings) -> Scorer:
+        """A new model. Some users and items of `ratings` may have no row."""
+
+
+def name_of(recommender: Recommender) -> str:
+    """The label in results: its `name`, or else its class's."""
+    return str(getattr(recommender, "name", type(recommender).__name__))

@@ -1,0 +1,1 @@
+"""The simulated store, its shoppers and the search for their strategies."""

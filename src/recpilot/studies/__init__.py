@@ -1,0 +1,1 @@
+"""The studies, their results and the runner of their trials."""

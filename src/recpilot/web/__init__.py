@@ -1,0 +1,1 @@
+"""The pilot study's pages and the JSON API."""
