@@ -40,7 +40,7 @@ class Rows(NamedTuple):
 
     def sums(self, values: Floats) -> Floats:
         """Each row's total of `values`, which has one entry a cell."""
-        return np.bincount(self.rows, values, self.height)
+        return np.bincount(self.rows, values, self.height).astype(np.float64, copy=False)
 
     def transposed(self, width: int) -> "Rows":
         return Rows.gather(self.columns, self.rows, self.values, width)

@@ -1,0 +1,19 @@
+"""What the results of all studies share."""
+
+from typing import TypeAlias
+
+from recpilot.frozen import Frozen
+
+Records: TypeAlias = list[dict[str, str | float | None]]
+
+
+class StudyResult(Frozen):
+    def tables(self) -> dict[str, Records]:
+        """The tables to save as CSV, by file name without its ending."""
+        return {}
+
+
+class Skipped(StudyResult):
+    """A study that the data does not allow."""
+
+    skipped: str
