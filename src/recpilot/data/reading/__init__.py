@@ -1,0 +1,1 @@
+"""Files and data frames go in, and `Ratings` and `Catalog` come out."""

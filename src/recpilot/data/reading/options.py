@@ -1,0 +1,80 @@
+"""What a user can say about a file that does not speak for itself."""
+
+from typing import Literal
+
+from pydantic import Field, ValidationError, field_validator
+
+from recpilot.frozen import Frozen, explain
+
+
+class ReadOptions(Frozen):
+    """A column is given by its name or by its number, from 1. `none` leaves a role empty."""
+
+    user_column: str | None = Field(None, description="The column of user ids, by name or number.")
+    item_column: str | None = Field(None, description="The column of item ids.")
+    rating_column: str | None = Field(None, description="The column of ratings.")
+    mode_column: tuple[str, ...] = Field(
+        (), description="The column of search modes or contexts. Repeat it to combine columns."
+    )
+    time_column: str | None = Field(None, description="The column of times, or 'none'.")
+    event_column: str | None = Field(None, description="The column of event types, or 'none'.")
+    events: tuple[str, ...] = Field(
+        (), description="An event type to keep, such as purchase. Repeat it for several."
+    )
+    feedback: Literal["explicit", "implicit"] | None = Field(
+        None, description="Whether rows are ratings (explicit) or clicks and purchases (implicit)."
+    )
+    scale: tuple[float, float] | None = Field(
+        None, description="The lowest and the highest rating allowed. Default: those seen."
+    )
+    missing: tuple[str, ...] = Field(
+        (), description="A value that means 'not rated', such as 99. Repeat it for several."
+    )
+    layout: Literal["long", "user-rows", "item-rows"] | None = Field(
+        None, description="A row a rating (long), or a wide sheet with a row a user or an item."
+    )
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None, description="How to read dates such as 01/02/2024."
+    )
+    separator: str | None = Field(
+        None, min_length=1, description="What separates the ratings' fields, such as ';' or tab."
+    )
+    encoding: str | None = Field(None, description="The ratings' text encoding, such as cp1252.")
+    sheet: str | None = Field(None, description="The workbook's sheet that holds the ratings.")
+    catalog_item_column: str | None = Field(None, description="The catalogue's column of item ids.")
+    title_column: str | None = Field(None, description="The catalogue's column of titles.")
+    text_column: str | None = Field(None, description="The catalogue's column of descriptions.")
+    category_column: str | None = Field(None, description="The catalogue's column of categories.")
+    category_separator: str | None = Field(
+        None, min_length=1, description="What separates the categories in one cell, or 'none'."
+    )
+    catalog_separator: str | None = Field(
+        None, min_length=1, description="What separates the catalogue's fields."
+    )
+    catalog_encoding: str | None = Field(None, description="The catalogue's text encoding.")
+    catalog_sheet: str | None = Field(None, description="The sheet that holds the catalogue.")
+
+    @classmethod
+    def checked(cls, **options: object) -> "ReadOptions":
+        """From keywords, where None means the default. A bad one raises `InputError`."""
+        try:
+            return cls.model_validate({k: v for k, v in options.items() if v is not None})
+        except ValidationError as error:
+            raise explain(error) from None
+
+    @field_validator("mode_column", "events", "missing", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: object) -> tuple[str, ...]:
+        return tuple(map(str, given if isinstance(given, list | tuple | set) else [given]))
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _number_as_name(cls, given: object) -> object:
+        return str(given) if type(given) is int else given
+
+    @field_validator("scale")
+    @classmethod
+    def _ascending(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give the lowest rating, then the highest")
+        return scale
