@@ -1,7 +1,10 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -19,3 +22,14 @@ def real_data():
         return root / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def ml_100k(real_data, pytestconfig):
+    """The folder of MovieLens 100K, which may not be passed on and so is fetched once."""
+    script = real_data("get-ml-100k")
+    folder = pytestconfig.cache.mkdir("ml-100k")
+    with FileLock(folder / "lock"):
+        if not (folder / "items.csv").exists():
+            subprocess.run([sys.executable, script, folder], check=True)
+    return folder

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from recpilot.data.rows import Rows
 from recpilot.data.summary import Account, CatalogMatch, Summary
 
 NO_MODE = "(no mode)"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +90,13 @@ class Ratings:
     def by_item(self) -> Rows:
         """`by_user` with a row an item."""
         return self.by_user.transposed(len(self.item_ids))
+
+    def derived(self, compute: Callable[["Ratings"], T]) -> T:
+        """`compute(self)`, worked out once, for what several models need of the same ratings."""
+        known: dict[object, T] = self.__dict__.setdefault("_derived", {})
+        if compute not in known:
+            known[compute] = compute(self)
+        return known[compute]
 
     def digest(self) -> str:
         """A hash of the content, the same for any order of the source's rows."""

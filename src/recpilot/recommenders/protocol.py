@@ -20,6 +20,9 @@ class Histories(NamedTuple):
     def of(cls, ratings: Ratings, users: Ints) -> "Histories":
         return cls(ratings.by_user.take(users), users.astype(np.int32))
 
+    def take(self, people: Ints) -> "Histories":
+        return Histories(self.rated.take(people), self.users[people])
+
 
 @runtime_checkable
 class Scorer(Protocol):

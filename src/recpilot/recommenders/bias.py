@@ -1,0 +1,115 @@
+"""The baseline that knows who is generous and what is good, and nothing of taste."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.frozen import Frozen
+from recpilot.kernels.offsets import sweep_offsets
+from recpilot.recommenders.model import Model
+from recpilot.recommenders.protocol import Histories
+
+_SWEEPS = 10
+
+
+class Bias(Frozen):
+    """rating = mean + user offset + (1 + user slope) × item offset, with slopes only on request.
+
+    Each part is shrunk by noise variance / its own variance, as estimated from the ratings. A
+    baseline with the wrong shrinkage would let CF win without any taste.
+    """
+
+    slopes: bool = False
+
+    @property
+    def name(self) -> str:
+        return "bias with slopes" if self.slopes else "bias"
+
+    def fit(self, ratings: Ratings) -> "BiasModel":
+        return BiasModel(self, ratings, ratings.derived(Offsets))
+
+
+class Offsets:
+    """The joint fit. Every model that is fitted on the same ratings shares it."""
+
+    least_noise: ClassVar[float] = 1e-12
+
+    def __init__(self, ratings: Ratings) -> None:
+        rows = self._rows = ratings.by_user
+        item_counts = np.bincount(rows.columns, minlength=len(ratings.item_ids) + 1)
+        self.mean = float(rows.values.mean())
+        self.items: Floats = np.zeros(len(item_counts))  # the last is for an unknown item
+        self.user_shrinkage = self.item_shrinkage = 5.0
+        users = np.zeros(rows.height)
+        for _ in range(_SWEEPS):
+            totals = np.zeros(len(item_counts))
+            squares = sweep_offsets(
+                *rows, self.mean, self.items, self.user_shrinkage, users, totals
+            )
+            self.items = totals / (item_counts + self.item_shrinkage)
+            # At the optimum both kinds of offset sum to zero. Moving there speeds up the fit.
+            drift = self.items[item_counts > 0].mean()
+            self.items[item_counts > 0] -= drift
+            self.mean += float(drift + users.sum() / np.count_nonzero(rows.lengths))
+            user_freedom = (rows.lengths / (rows.lengths + self.user_shrinkage)).sum()
+            item_freedom = (item_counts / (item_counts + self.item_shrinkage)).sum()
+            left = max(len(rows.values) - user_freedom - item_freedom, 1)
+            self.noise = float(max(squares / left, self.least_noise))
+            self.user_shrinkage = self._shrinkage(users, user_freedom)
+            self.item_shrinkage = self._shrinkage(self.items, item_freedom)
+
+    def _shrinkage(self, offsets: Floats, freedom: float) -> float:
+        variance = max(np.square(offsets).sum() / freedom, self.least_noise)
+        return float(np.clip(self.noise / variance, 0.25, 250))
+
+    def split(self, rated: Rows) -> tuple[Floats, Floats]:
+        """Each person's offset, and the residual of each of their ratings."""
+        left = rated.values - self.mean - self.items[rated.columns]
+        offsets = rated.sums(left) / (rated.lengths + self.user_shrinkage)
+        return offsets, left - np.repeat(offsets, rated.lengths)
+
+    def regression(self, rated: Rows) -> tuple[Floats, Floats, Floats]:
+        """Each person's typical item offset x̄, then Σ (x − x̄)·residual and Σ (x − x̄)²."""
+        quality = self.items[rated.columns]
+        typical = rated.sums(quality) / np.maximum(rated.lengths, 1)
+        quality -= np.repeat(typical, rated.lengths)
+        return typical, rated.sums(quality * self.split(rated)[1]), rated.sums(quality**2)
+
+    @cached_property
+    def slope_variance(self) -> float:
+        """By the method of moments: E[(Σ x·residual)²] = variance·(Σ x²)² + noise·Σ x²."""
+        _, products, squares = self.regression(self._rows)
+        excess = (products**2 - self.noise * squares).sum()
+        return float(np.clip(excess / max(np.square(squares).sum(), 1e-300), 0, 1))
+
+
+class BiasModel(Model):
+    def __init__(self, settings: Bias, ratings: Ratings, offsets: Offsets) -> None:
+        super().__init__(settings.name, ratings)
+        self.settings = settings
+        self.offsets = offsets
+
+    def lines(self, rated: Rows) -> tuple[Floats, Floats]:
+        """Each person's prediction as intercept + slope × item offset."""
+        intercepts = self.offsets.mean + self.offsets.split(rated)[0]
+        if not self.settings.slopes:
+            return intercepts, np.ones(rated.height)
+        typical, products, squares = self.offsets.regression(rated)
+        variance = self.offsets.slope_variance
+        slopes = variance * products / (variance * squares + self.offsets.noise)
+        return intercepts - slopes * typical, 1 + slopes
+
+    def unclipped(self, rated: Rows, who: Ints, items: Ints) -> Floats:
+        intercepts, slopes = self.lines(rated)
+        return intercepts[who] + slopes[who] * self.offsets.items[items]
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return self.clip(self.unclipped(histories.rated, who, items))
+
+    def score_all(self, histories: Histories) -> Floats:
+        intercepts, slopes = self.lines(histories.rated)
+        return intercepts[:, None] + slopes[:, None] * self.offsets.items[:-1]

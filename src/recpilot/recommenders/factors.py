@@ -1,0 +1,81 @@
+"""Biased matrix factorisation."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.frozen import Frozen
+from recpilot.kernels.least_squares import solve_rows
+from recpilot.kernels.threads import in_blocks
+from recpilot.recommenders.bias import Bias
+from recpilot.recommenders.model import Model
+from recpilot.recommenders.protocol import Histories
+from recpilot.seeds import stream
+
+
+class Factors(Frozen):
+    """rating = mean + user offset + item offset + user factors · item factors.
+
+    Fitted by alternating least squares, on ratings in units of Bias's residual spread. A row of n
+    ratings has the penalty `regularization`·√(n + 20), because the noise that it could fit grows so.
+    """
+
+    name: ClassVar[str] = "factor model"
+
+    factors: int = Field(14, ge=1, le=256)
+    regularization: float = Field(1.35, gt=0)
+    iterations: int = Field(8, ge=1)
+    seed: int = Field(0, ge=0)
+
+    def fit(self, ratings: Ratings) -> "FactorsModel":
+        return FactorsModel(self, ratings)
+
+
+class FactorsModel(Model):
+    def __init__(self, settings: Factors, ratings: Ratings) -> None:
+        bias = Bias().fit(ratings)
+        super().__init__(settings.name, ratings, bias)
+        self.settings = settings
+        self.offsets = bias.offsets
+        self.unit = float(np.sqrt(self.offsets.noise))
+        by_user, by_item = self._standard(ratings.by_user), self._standard(ratings.by_item)
+        self.rated = by_item.lengths > 0
+        shape = (by_item.height, settings.factors + 1)
+        self.items: Floats = stream(settings.seed, "factors").normal(0, 0.1, shape).astype("f4")
+        self.items[:, 0] = self.offsets.items[:-1] / self.unit
+        for _ in range(settings.iterations):
+            users = self._solve(by_user, self.items, self.offsets.user_shrinkage)
+            self.items = self._solve(by_item, users, self.offsets.item_shrinkage)
+
+    def _standard(self, rows: Rows) -> Rows:
+        return rows._replace(values=(rows.values - self.offsets.mean) / self.unit)
+
+    def _solve(self, rows: Rows, fixed: Floats, shrinkage: float) -> Floats:
+        solved = np.zeros((rows.height, fixed.shape[1]), np.float32)
+        penalties = self.settings.regularization * np.sqrt(rows.lengths + 20)
+        block = max(8, 100_000 * rows.height // (len(rows.values) + 50 * rows.height + 1))
+        in_blocks(solve_rows, rows.height, block, *rows, fixed, shrinkage, penalties, solved)
+        return solved
+
+    def _people(self, rated: Rows) -> Floats:
+        """The same step as in the fit, so that a newcomer is treated like a fitted user."""
+        people = self._solve(self._standard(rated), self.items, self.offsets.user_shrinkage)
+        people[rated.lengths == 0] = np.nan
+        return people.astype(np.float64)
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        people, things = self._people(histories.rated)[who], self.items[items]
+        standard = people[:, 0] + things[:, 0] + np.einsum("ij,ij->i", people[:, 1:], things[:, 1:])
+        return self.clip(np.where(self.rated[items], self._rating(standard), np.nan))
+
+    def score_all(self, histories: Histories) -> Floats:
+        people = self._people(histories.rated)
+        standard = people[:, :1] + self.items[:, 0] + people[:, 1:] @ self.items[:, 1:].T
+        return np.where(self.rated, self._rating(standard), np.nan)
+
+    def _rating(self, standard: Floats) -> Floats:
+        return self.offsets.mean + self.unit * standard

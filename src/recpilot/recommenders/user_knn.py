@@ -1,0 +1,61 @@
+"""People who rated like you."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.recommenders.bias import Bias
+from recpilot.recommenders.model import Model
+from recpilot.recommenders.protocol import Histories
+from recpilot.recommenders.similarity import (
+    Candidates,
+    NeighborSettings,
+    fitted_residuals,
+    residuals,
+    row_means,
+)
+
+
+class UserKNN(NeighborSettings):
+    """The neighbours are the most similar of the users who rated the item in question."""
+
+    name: ClassVar[str] = "user kNN"
+
+    def fit(self, ratings: Ratings) -> "UserKNNModel":
+        return UserKNNModel(self, ratings)
+
+
+class UserKNNModel(Model):
+    def __init__(self, settings: UserKNN, ratings: Ratings) -> None:
+        self.bias = Bias().fit(ratings)
+        super().__init__(settings.name, ratings, self.bias)
+        self.settings = settings
+        if settings.center == "bias":
+            self.deviations = ratings.derived(fitted_residuals)[1]
+        else:
+            raters = ratings.by_item
+            means = row_means(ratings.by_user)
+            self.deviations = raters._replace(values=raters.values - means[raters.columns])
+        shrunk = settings.similarity == "shrunk"
+        postings = ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
+        self.candidates = Candidates(settings, postings, len(ratings.user_ids))
+
+    def _queries(self, rated: Rows) -> Rows:
+        shrunk = self.settings.similarity == "shrunk"
+        return residuals(self.bias.offsets, rated) if shrunk else rated
+
+    def nearest(self, histories: Histories, n: int) -> Rows:
+        """Each person's `n` most similar fitted users, best first."""
+        return self.candidates.nearest(self._queries(histories.rated), histories.users, n)
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        rated = histories.rated
+        taste = self.candidates.weighted_means(
+            self._queries(rated), histories.users, who, self.deviations, items
+        )
+        if self.settings.center == "bias":
+            return self.clip(np.add(self.bias.unclipped(rated, who, items), taste))
+        return self.clip(np.add(row_means(rated)[who], taste))
