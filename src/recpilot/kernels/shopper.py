@@ -1,0 +1,182 @@
+"""Ahn's shopper (section 3.2): one trip through a store, and many."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64 as unsigned  # as an index, it spares numba's test for negative ones
+
+from recpilot.arrays import Floats, Ints
+from recpilot.kernels.compiling import inlined, kernel
+
+# What a product is to a shopper. Every shelf and strip ends in one extra product, marked END,
+# so one byte tells whether to skip a product, stop, or count a match.
+MISS, MATCH, SEEN, END = 0, 1, 2, 3
+# The columns of a strategy.
+WINDOW, THRESHOLD, TRUST, TRUST_AFTER_MISS, LIMIT = range(5)
+# A step of a path is 4 × a place + one of these. The place is in the shelves, or in the strips.
+FROM_SHELF, FROM_STRIP, SWITCH = 0, 1, 2
+
+MULTIPLIER = np.uint64(6364136223846793005)  # Knuth's linear congruential generator
+_USED_UP = -1.0
+
+
+class Store(NamedTuple):
+    shelves: Ints  # uint16, orders × places: all shelves end to end. A trip draws one order
+    starts: Ints  # int64: the first place of each shelf
+    tolls: Floats  # for each place, the seconds of paging and typing to read its shelf that far
+    strips: Ints  # uint16, layers × (products × width)
+    width: int  # of a strip, with its END
+    visit: float  # seconds to open a product and leave it
+    switch: float  # seconds to change shelf
+
+
+class Shoppers(NamedTuple):
+    """A row for each shopper and goal."""
+
+    marks: Ints  # uint8, rows × (products + 1)
+    routes: Ints  # int64, rows × most routes: the shelves searched
+    route_counts: Ints  # int64, like the rest
+    goals: Ints  # matches wanted
+    layers: Ints  # which layer of the strips the shopper is shown
+
+
+class Trips(NamedTuple):
+    """Each trip is made once with every strategy of its group."""
+
+    who: Ints  # int64: a row of the shoppers
+    groups: Ints  # int64
+    seeds: Ints  # uint64, trips × 1 where strategies share random numbers, else × strategies
+
+
+class Log(NamedTuple):
+    """Trips × strategies."""
+
+    seconds: Floats
+    views: Ints  # int32: products opened
+    accepted: Ints  # int32: those opened from a strip
+
+
+@inlined
+def _roll(state: np.uint64) -> np.uint64:
+    return state * MULTIPLIER + unsigned(1)
+
+
+@inlined
+def _die(state: np.uint64) -> np.int64:
+    """A whole number below 2³², from the high bits, which are the random ones."""
+    return np.int64(state >> unsigned(32))
+
+
+@inlined
+def _best_other(estimates: Floats, count: int, current: int) -> tuple[int, float]:
+    best, highest = current, _USED_UP
+    for route in range(count):
+        estimate = estimates[unsigned(route)]
+        better = (estimate > highest) & (route != current)
+        best = route if better else best
+        highest = estimate if better else highest
+    return best, highest
+
+
+@kernel
+def shop(
+    first: int,
+    last: int,
+    store: Store,
+    shoppers: Shoppers,
+    trips: Trips,
+    strategies: Floats,
+    log: Log,
+) -> Ints:
+    """Make trips `first` to `last` and log them. Returns the path of the very last one.
+
+    This is one function because passing arrays to another costs as much as several views.
+    """
+    marks = np.empty(shoppers.marks.shape[1], np.uint8)
+    places = np.empty(shoppers.routes.shape[1], np.int64)
+    estimates = np.empty(len(places), np.float64)
+    path = np.empty(2 * len(marks) + 2 * len(places), np.int64)
+    shelves, strips, width = store.shelves[0], store.strips[0], store.width
+    steps = 0
+    for trip in range(first, last):
+        who, plans = trips.who[trip], strategies[trips.groups[trip]]
+        fresh, routes, count = shoppers.marks[who], shoppers.routes[who], shoppers.route_counts[who]
+        strips = store.strips[shoppers.layers[who] if len(store.strips) > 1 else 0]
+        for plan in range(len(plans)):
+            window, limit = int(plans[plan, WINDOW]), int(plans[plan, LIMIT])
+            threshold = plans[plan, THRESHOLD]
+            trust = int(plans[plan, TRUST] * 2.0**32)
+            trust_after_miss = int(plans[plan, TRUST_AFTER_MISS] * 2.0**32)
+            for product in range(len(marks)):
+                marks[unsigned(product)] = fresh[unsigned(product)]
+
+            # The routes are laid out from a random first one, so ties go to the next in the menu.
+            state = _roll(trips.seeds[trip, plan if trips.seeds.shape[1] > 1 else 0])
+            route = _die(state) * count >> 32
+            for k in range(count):
+                places[unsigned(k)] = store.starts[unsigned(routes[unsigned(route)])]
+                estimates[unsigned(k)] = 1.0
+                route = route + 1 if route + 1 < count else 0
+            state = _roll(state)
+            order = unsigned(_die(state) * len(store.shelves) >> 32)
+            shelves = store.shelves[order]
+
+            wanted = shoppers.goals[who]
+            route, place, steps, switches, accepted = 0, places[0], 0, 0, 0
+            other, promise = (1, 1.0) if count > 1 else (0, _USED_UP)
+            to_go, hits = window, 0
+            while True:
+                page = shelves[unsigned(place)]
+                mark = np.int64(marks[page])
+                if mark == SEEN:
+                    place += 1
+                    continue
+                if mark == END:
+                    estimate = _USED_UP
+                    if promise == _USED_UP:
+                        break
+                else:
+                    marks[page] = SEEN
+                    path[unsigned(steps)] = 4 * place + FROM_SHELF
+                    steps, place = steps + 1, place + 1
+                    wanted, hits, to_go = wanted - mark, hits + mark, to_go - 1
+                    slot, before, stop = np.int64(page) * width, steps, steps + limit
+                    while wanted:
+                        state = _roll(state)
+                        chance = trust if mark else trust_after_miss
+                        if _die(state) >= (chance if steps < stop else 0):
+                            break
+                        offer = strips[unsigned(slot)]
+                        while marks[offer] == SEEN:
+                            slot += 1
+                            offer = strips[unsigned(slot)]
+                        mark = np.int64(marks[offer])
+                        if mark == END:
+                            break
+                        marks[offer] = SEEN
+                        path[unsigned(steps)] = 4 * slot + FROM_STRIP
+                        steps, wanted = steps + 1, wanted - mark
+                        # Arithmetic, because a branch on the match would often be mispredicted.
+                        slot += 1 + ((np.int64(offer) * width - slot - 1) & -mark)
+                    accepted += steps - before
+                    if not wanted:
+                        break
+                    if to_go:
+                        continue
+                    estimate = hits / window
+                to_go, hits = window, 0
+                if promise > estimate + threshold or estimate == _USED_UP:
+                    places[unsigned(route)], estimates[unsigned(route)] = place, estimate
+                    route, place = other, places[unsigned(other)]
+                    other, promise = _best_other(estimates, count, route)
+                    path[unsigned(steps)] = 4 * place + SWITCH
+                    steps, switches = steps + 1, switches + 1
+
+            places[unsigned(route)] = place
+            seconds = (steps - switches) * store.visit + switches * store.switch
+            for k in range(count):
+                seconds += store.tolls[unsigned(places[unsigned(k)])]
+            log.seconds[trip, plan] = seconds
+            log.views[trip, plan] = steps - switches
+            log.accepted[trip, plan] = accepted
+    return path[:steps]

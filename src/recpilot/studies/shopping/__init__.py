@@ -1,0 +1,1 @@
+"""Does a strip of similar products save shoppers time?"""

@@ -1,0 +1,179 @@
+"""What the shopping study found. Times are seconds a trip; savings are fractions of them."""
+
+from typing import Literal
+
+from recpilot.frozen import Frozen
+from recpilot.shop.options import Costs
+from recpilot.stats.intervals import Interval
+from recpilot.stats.verdicts import Verdict
+from recpilot.studies.study_result import Records, StudyResult
+
+
+class Setup(Frozen):
+    """The store that was simulated."""
+
+    users: int
+    products: int
+    fill: float  # the share of its user-product pairs that are rated
+    coverage: float  # the share of all ratings that are of its products
+    builders: int  # users behind each store's shelves and strips
+    shoppers: int
+    left_out: int  # shoppers who cannot reach a goal on the shelves
+    like: float | None  # None for clicks
+    goals: dict[str, int]  # matches that end a trip
+    costs: Costs
+    strip_length: int
+    page_size: int | None
+    splits: int
+
+
+class StripRow(Frozen):
+    strip: str
+    kind: Literal["simple", "control", "cf", "personal", "own"]
+    seconds: float
+    over_no_strip: Interval
+    over_rival: Interval
+    accepted: float  # the share of opened products that came from the strip
+
+
+class Saving(Frozen):
+    """The saving under one condition."""
+
+    condition: str
+    saving: Interval
+
+
+class SizePoint(Frozen):
+    builders: int
+    saving: Interval
+
+
+class ShopperRow(Frozen):
+    rival: float
+    strip: float
+    no_strip: float
+
+
+class Benefit(Frozen):
+    """How the saving is spread over shoppers."""
+
+    percentiles: dict[int, float]
+    faster: float  # the share who are faster than in the rival store
+    better_ignoring: float  # the share who are slower than if they ignored the strip
+
+
+class Habit(Frozen):
+    """Shoppers who follow a strip with a fixed probability, or give up."""
+
+    strip: str
+    trust: float | None  # None where it is tuned
+    over_no_strip: Interval
+    abandoned: Interval
+
+
+class Step(Frozen):
+    action: Literal["shelf", "strip", "switch"]
+    shelf: str
+    match: bool
+    seconds: float
+
+
+class Replay(Frozen):
+    """One shopper, the same random numbers, two stores."""
+
+    strip: str
+    goal: str
+    without_strip: tuple[Step, ...]
+    with_strip: tuple[Step, ...]
+
+
+class Extras(Frozen):
+    """The experiments that follow the verdict."""
+
+    all_strips: tuple[StripRow, ...]  # on the ratings left after the personalised strip's share
+    own_best: Interval  # the saving if each shopper knew their own best strategy
+    patience: float
+    habits: tuple[Habit, ...]
+    sizes: tuple[SizePoint, ...]
+    critical_mass: int | None
+    sensitivity: tuple[Saving, ...]
+
+
+class Condition(Frozen):
+    """A bar of Ahn's Figure 1 and, with a strip, a column of his Table 3."""
+
+    strip: str | None
+    sorted: bool
+    best_seen: float
+    rerun: Interval
+    accepted: int
+    full_trust: int
+    some_trust: int
+    no_trust: int
+
+
+class NoisePoint(Frozen):
+    """A point of Ahn's Figure 2."""
+
+    swaps: int
+    best_seen_without: float
+    best_seen_with: float
+    best_seen_gain: Interval
+    rerun_without: float
+    rerun_with: float
+    rerun_gain: Interval
+
+
+class ShoppingResult(StudyResult):
+    protocol: Literal["default", "paper"]
+    verdict: Verdict
+    reason: str | None = None  # why it is cannot_tell
+    target: float
+    saving: Interval  # of `strip` over `rival`
+    placebo_saving: Interval  # of a random strip over none
+    product_views: int
+    rival: str
+    strip: str
+    rival_seconds: float
+    strip_seconds: float
+    setup: Setup
+    shoppers: tuple[ShopperRow, ...]
+    # The default protocol.
+    filled_saving: Interval | None = None  # with unrated products filled in by a model
+    control_saving: Interval | None = None  # with planted taste
+    strips: tuple[StripRow, ...] = ()
+    own_strips_coverage: float | None = None  # the share of products that have one of --strips
+    goals: tuple[Saving, ...] = ()
+    benefit: Benefit | None = None
+    replay: Replay | None = None
+    extras: Extras | None = None
+    # The paper protocol.
+    conditions: tuple[Condition, ...] = ()
+    noise: tuple[NoisePoint, ...] = ()
+
+    def tables(self) -> dict[str, Records]:
+        tables: dict[str, tuple[Frozen, ...]] = {
+            "shoppers": self.shoppers,
+            "strips": self.strips,
+            "goals": self.goals,
+            "conditions": self.conditions,
+            "sort_noise": self.noise,
+        }
+        if extras := self.extras:
+            tables |= {
+                "all_strips": extras.all_strips,
+                "habits": extras.habits,
+                "sizes": extras.sizes,
+                "sensitivity": extras.sensitivity,
+            }
+        return {f"shopping_{name}": list(map(_flat, rows)) for name, rows in tables.items() if rows}
+
+
+def _flat(row: Frozen) -> dict[str, str | float | None]:
+    record: dict[str, str | float | None] = {}
+    for name, cell in row:
+        if isinstance(cell, Interval):
+            record |= {name: cell.estimate, f"{name}_low": cell.low, f"{name}_high": cell.high}
+        else:
+            record[name] = cell
+    return record
