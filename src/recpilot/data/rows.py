@@ -42,6 +42,10 @@ class Rows(NamedTuple):
         """Each row's total of `values`, which has one entry a cell."""
         return np.bincount(self.rows, values, self.height).astype(np.float64, copy=False)
 
+    def block(self, cells: int) -> int:
+        """How many rows make about this many cells' work, where a row costs 50 by itself."""
+        return max(8, cells * self.height // (len(self.columns) + 50 * self.height + 1))
+
     def transposed(self, width: int) -> "Rows":
         return Rows.gather(self.columns, self.rows, self.values, width)
 

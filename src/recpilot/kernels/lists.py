@@ -38,3 +38,19 @@ def best_unseen(
                 place -= 1
             if place < size:
                 best[row, place], items[row, place] = score, item
+
+
+@kernel
+def add_rows(
+    first: int,
+    last: int,
+    weights: tuple[Ints, Ints, Floats],
+    table: tuple[Ints, Ints, Floats],
+    totals: Floats,
+) -> None:
+    """totals += weights @ table, for two sparse tables and a dense result."""
+    for person in range(first, last):
+        for place in range(weights[0][person], weights[0][person + 1]):
+            row, weight = weights[1][place], weights[2][place]
+            for cell in range(np.uint64(table[0][row]), np.uint64(table[0][row + 1])):
+                totals[person, np.uint32(table[1][cell])] += weight * table[2][cell]

@@ -92,7 +92,7 @@ def _similarities(
             weight = sums[other, 1] / np.sqrt(sums[other, 2] * sums[other, 3])
             weight *= overlap / (overlap + measure.shrinkage)
         else:
-            weight = sums[other, 1] / (np.sqrt(norm) * measure.norms[other])
+            weight = sums[other, 1] / (np.sqrt(norm) * measure.norms[other] + measure.shrinkage)
         for part in range(sums.shape[1]):
             sums[other, part] = 0.0
         usable = (weight > 1e-9) & (other != itself)  # false for the NaN of a zero norm

@@ -57,7 +57,7 @@ class FactorsModel(Model):
     def _solve(self, rows: Rows, fixed: Floats, shrinkage: float) -> Floats:
         solved = np.zeros((rows.height, fixed.shape[1]), np.float32)
         penalties = self.settings.regularization * np.sqrt(rows.lengths + 20)
-        block = max(8, 100_000 * rows.height // (len(rows.values) + 50 * rows.height + 1))
+        block = rows.block(100_000)
         in_blocks(solve_rows, rows.height, block, *rows, fixed, shrinkage, penalties, solved)
         return solved
 
@@ -76,6 +76,14 @@ class FactorsModel(Model):
         people = self._people(histories.rated)
         standard = people[:, :1] + self.items[:, 0] + people[:, 1:] @ self.items[:, 1:].T
         return np.where(self.rated, self._rating(standard), np.nan)
+
+    def loadings(self) -> Floats:
+        """A row an item, such that a product of two rows is the covariance that taste gives."""
+        people = self._people(self.ratings.by_user)[:, 1:]
+        people = people[~np.isnan(people[:, 0])]
+        strengths, axes = np.linalg.eigh(people.T @ people / len(people))
+        loadings: Floats = self.items[:, 1:] @ axes * np.sqrt(np.maximum(strengths, 0))
+        return loadings * self.unit
 
     def _rating(self, standard: Floats) -> Floats:
         return self.offsets.mean + self.unit * standard

@@ -10,6 +10,8 @@ from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
+from recpilot.recommenders.list_model import ListModel
+from recpilot.recommenders.lists import summed_rows, votes
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similar_items import SimilarItems
@@ -27,28 +29,27 @@ class ItemKNN(NeighborSettings):
 
     name: ClassVar[str] = "item kNN"
 
-    def fit(self, ratings: Ratings) -> "ItemKNNModel":
-        return ItemKNNModel(self, ratings)
+    def fit(self, ratings: Ratings) -> "ItemKNNModel | ItemVotes":
+        settings = self.for_data(ratings)
+        return (ItemVotes if ratings.implicit else ItemKNNModel)(settings, ratings)
 
 
-class ItemKNNModel(Model):
-    def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
-        self.bias = Bias().fit(ratings)
-        super().__init__(settings.name, ratings, self.bias)
-        self.settings = settings
-        if settings.similarity == "shrunk":
-            by_user, self.by_item = ratings.derived(fitted_residuals)
-        else:
-            by_user, self.by_item = ratings.by_user, ratings.by_item
-        self.candidates = Candidates(settings, by_user, len(ratings.item_ids))
+class ItemNeighbors:
+    """The similarities between items. Nothing is computed before it is asked for."""
+
+    settings: ItemKNN
+    ratings: Ratings
 
     @cached_property
-    def _means(self) -> Floats:
-        return row_means(self.ratings.by_item)
+    def _tables(self) -> tuple[Candidates, Rows]:
+        ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
+        sides = ratings.derived(fitted_residuals) if shrunk else (ratings.by_user, ratings.by_item)
+        return Candidates(self.settings, sides[0], len(ratings.item_ids)), sides[1]
 
     def nearest(self, n: int) -> Rows:
         """Each item's `n` most similar items, by number, best first."""
-        return self.candidates.nearest(self.by_item, np.arange(self.by_item.height), n)
+        candidates, by_item = self._tables
+        return candidates.nearest(by_item, np.arange(by_item.height), n)
 
     def similar_items(self, n: int = 10) -> SimilarItems:
         """A mapping from every item to its `n` most similar others, as (item, similarity)."""
@@ -56,15 +57,60 @@ class ItemKNNModel(Model):
             raise InputError(f"n must be at least 1, not {n}.")
         return SimilarItems(self.ratings.item_ids, self.nearest(n))
 
-    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
-        rated = histories.rated
+
+class ItemVotes(ItemNeighbors, ListModel):
+    """Each item of the history votes for its most similar items."""
+
+    def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
+        super().__init__(settings.name, ratings)
+        self.settings = settings
+
+    @cached_property
+    def table(self) -> Rows:
+        return self.nearest(self.settings.neighbors)
+
+    def clip(self, scores: Floats) -> Floats:
+        return scores
+
+    def score_all(self, histories: Histories) -> Floats:
+        return votes(histories.rated, self.table, len(self.ratings.item_ids))
+
+
+class ItemKNNModel(ItemNeighbors, Model):
+    def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
+        self.bias = Bias().fit(ratings)
+        super().__init__(settings.name, ratings, self.bias)
+        self.settings = settings
+        self._votes = ItemVotes(settings, ratings)
+
+    @cached_property
+    def _means(self) -> Floats:
+        return row_means(self.ratings.by_item)
+
+    def _deviations(self, rated: Rows) -> Rows:
         if self.settings.center == "bias":
-            centers = self.bias.unclipped(rated, who, items)
-            deviations = residuals(self.bias.offsets, rated)
-        else:
-            centers = self._means[items]
-            deviations = rated._replace(values=rated.values - self._means[rated.columns])
+            return residuals(self.bias.offsets, rated)
+        return rated._replace(values=rated.values - self._means[rated.columns])
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        rated, (candidates, by_item) = histories.rated, self._tables
         targets, query = np.unique(items, return_inverse=True)
-        queries = self.by_item.take(targets)
-        taste = self.candidates.weighted_means(queries, targets, query, deviations, who)
+        taste = candidates.weighted_means(
+            by_item.take(targets), targets, query, self._deviations(rated), who
+        )
+        by_bias = self.settings.center == "bias"
+        centers = self.bias.unclipped(rated, who, items) if by_bias else self._means[items]
         return self.clip(np.add(centers, taste))
+
+    def score_all(self, histories: Histories) -> Floats:
+        """From the stored neighbours of each rated item: close to `score`, and far quicker."""
+        rated, table, width = histories.rated, self._votes.table, len(self.ratings.item_ids)
+        mass = votes(rated._replace(values=np.ones(len(rated.values))), table, width)
+        taste = summed_rows(self._deviations(rated), table, width) / (self.settings.damping + mass)
+        by_bias = self.settings.center == "bias"
+        return taste + (self.bias.score_all(histories) if by_bias else self._means)
+
+    def top(self, histories: Histories, n: int) -> Rows:
+        if self.settings.similarity == "cosine":
+            return self._votes.top(histories, n)
+        return super().top(histories, n)

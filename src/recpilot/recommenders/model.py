@@ -50,7 +50,8 @@ class Model(ABC):
 
     def top(self, histories: Histories, n: int) -> Rows:
         """Each person's best unseen items, without the fallback's."""
-        return top_lists(self, histories, len(self.ratings.item_ids), n)
+        lists = top_lists(self, histories, len(self.ratings.item_ids), n)
+        return lists._replace(values=self.clip(lists.values))
 
     def clip(self, scores: Floats) -> Floats:
         return scores if self.ratings.implicit else np.clip(scores, *self.ratings.scale)
@@ -87,9 +88,12 @@ class Model(ABC):
 
     def recommend(self, history: History, n: int = 10) -> list[Recommendation]:
         """The `n` best items outside `history`. The fallback fills what the model leaves open."""
+        return self.listed_for(self.history_of(history), n)
+
+    def listed_for(self, histories: Histories, n: int) -> list[Recommendation]:
+        """`recommend` for one person's history in numbers."""
         if n < 1:
             raise InputError(f"n must be at least 1, not {n}.")
-        histories = self.history_of(history)
         found = self._listed(histories, n)
         if len(found) < n and self.fallback:
             listed = {entry.item for entry in found}
@@ -101,7 +105,7 @@ class Model(ABC):
         labels = self.ratings.item_ids.labels
         return [
             Recommendation(labels[item], score, self.name)
-            for item, score in zip(items.tolist(), self.clip(scores).tolist(), strict=True)
+            for item, score in zip(items.tolist(), scores.tolist(), strict=True)
         ]
 
     def history_of(self, history: History) -> Histories:

@@ -1,7 +1,7 @@
 """What user kNN and item kNN share: centring, similarity and the weighted mean of neighbours."""
 
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,7 @@ from pydantic import Field
 from recpilot.arrays import Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
+from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.kernels import neighbors as kernels
 from recpilot.kernels.grouping import group
@@ -27,14 +28,24 @@ class NeighborSettings(Frozen):
     shrunk:  the correlation of residuals from Bias on the n shared ratings, times
              (n − 1) / (n − 1 + shrinkage).
     pearson: the correlation of the shared ratings, about their own means.
-    cosine:  the cosine of the whole rows of raw ratings or clicks.
+    cosine:  x·y / (|x|·|y| + shrinkage), on the whole rows of raw ratings or clicks.
+
+    The default is shrunk for ratings, and cosine for clicks. For clicks, and in item kNN's lists
+    under the cosine, the score is Σ w·rating: no centre and no division.
     """
 
     neighbors: int = Field(40, ge=1)
-    similarity: Similarity = "shrunk"
-    shrinkage: float = Field(100, gt=0)
+    similarity: Similarity | None = None
+    shrinkage: float | None = Field(None, ge=0, description="100 for shrunk and 0 for cosine")
     center: Literal["bias", "mean"] = "bias"
     damping: float = Field(0.4, ge=0)
+
+    def for_data(self, ratings: Ratings) -> Self:
+        """The settings with the similarity filled in."""
+        if ratings.implicit and self.similarity not in (None, "cosine"):
+            raise InputError(f"Clicks do not vary, so they have no {self.similarity} similarity.")
+        default = "cosine" if ratings.implicit else "shrunk"
+        return self.model_copy(update={"similarity": self.similarity or default})
 
 
 def residuals(offsets: Offsets, rated: Rows) -> Rows:
@@ -64,13 +75,13 @@ class Candidates:
 
     @cached_property
     def measure(self) -> kernels.Measure:
-        norms = np.zeros(0)
-        if self.settings.similarity == "cosine":
+        method = _METHODS[self.settings.similarity or "shrunk"]
+        norms, shrinkage = np.zeros(0), self.settings.shrinkage
+        if method == kernels.COSINE:
             norms = np.sqrt(np.bincount(self.postings.columns, self.postings.values**2, self.count))
-        method = _METHODS[self.settings.similarity]
-        return kernels.Measure(
-            method, float(self.settings.shrinkage), norms, tie_breaks(self.count)
-        )
+        if shrinkage is None:
+            shrinkage = 100 if method == kernels.SHRUNK else 0
+        return kernels.Measure(method, float(shrinkage), norms, tie_breaks(self.count))
 
     def _block(self, queries: Rows) -> int:
         visits = self.postings.lengths[queries.columns].sum() + 1

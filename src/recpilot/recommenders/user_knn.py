@@ -8,6 +8,8 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.recommenders.bias import Bias
+from recpilot.recommenders.list_model import ListModel
+from recpilot.recommenders.lists import votes
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
@@ -24,8 +26,21 @@ class UserKNN(NeighborSettings):
 
     name: ClassVar[str] = "user kNN"
 
-    def fit(self, ratings: Ratings) -> "UserKNNModel":
-        return UserKNNModel(self, ratings)
+    def fit(self, ratings: Ratings) -> "UserKNNModel | UserVotes":
+        return (UserVotes if ratings.implicit else UserKNNModel)(self.for_data(ratings), ratings)
+
+
+class UserVotes(ListModel):
+    """For clicks: the most similar users vote for what they clicked."""
+
+    def __init__(self, settings: UserKNN, ratings: Ratings) -> None:
+        super().__init__(settings.name, ratings)
+        self.settings = settings
+        self.candidates = Candidates(settings, ratings.by_item, len(ratings.user_ids))
+
+    def score_all(self, histories: Histories) -> Floats:
+        nearest = self.candidates.nearest(*histories, self.settings.neighbors)
+        return votes(nearest, self.ratings.by_user, len(self.ratings.item_ids))
 
 
 class UserKNNModel(Model):

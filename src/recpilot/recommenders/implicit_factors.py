@@ -1,0 +1,70 @@
+"""Matrix factorisation for clicks (implicit ALS)."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from recpilot.arrays import Floats
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.frozen import Frozen
+from recpilot.kernels.conjugate_gradient import refine_rows
+from recpilot.kernels.threads import in_blocks
+from recpilot.recommenders.list_model import ListModel
+from recpilot.recommenders.protocol import Histories
+from recpilot.seeds import stream
+
+_STEPS_IN_FIT, _STEPS_FROM_ZERO = 2, 10
+
+
+class ImplicitFactors(Frozen):
+    """Minimises Σ c·(clicked − user · item)² over all cells, plus a penalty on the factors.
+
+    c is `confidence` for a click and 1 elsewhere. The penalty is `regularization` times the
+    strength of the chance patterns in such a table: confidence·(√clicks a user + √clicks an item).
+    """
+
+    name: ClassVar[str] = "implicit ALS"
+
+    factors: int = Field(64, ge=1, le=1024)
+    confidence: float = Field(5, ge=1)
+    regularization: float = Field(0.4, gt=0)
+    iterations: int = Field(8, ge=1)
+    seed: int = Field(0, ge=0)
+
+    def fit(self, ratings: Ratings) -> "ImplicitFactorsModel":
+        return ImplicitFactorsModel(self, ratings)
+
+
+class ImplicitFactorsModel(ListModel):
+    def __init__(self, settings: ImplicitFactors, ratings: Ratings) -> None:
+        super().__init__(settings.name, ratings)
+        self.settings = settings
+        by_user, by_item = ratings.by_user, ratings.by_item
+        self.clicked = by_item.lengths > 0
+        sides = np.count_nonzero(by_user.lengths), self.clicked.sum()
+        chance = settings.confidence * sum(np.sqrt(len(by_user.columns) / side) for side in sides)
+        self.penalty = float(settings.regularization * chance)
+        start = stream(settings.seed, "factors").normal(0, 0.1, (by_item.height, settings.factors))
+        self.items: Floats = (start * self.clicked[:, None]).astype(np.float32)
+        users = np.zeros((by_user.height, settings.factors), np.float32)
+        for _ in range(settings.iterations):
+            self._refine(by_user, self.items, self._gram(self.items), _STEPS_IN_FIT, users)
+            self._refine(by_item, users, self._gram(users), _STEPS_IN_FIT, self.items)
+        self.gram = self._gram(self.items)
+
+    def _gram(self, fixed: Floats) -> Floats:
+        return fixed.T @ fixed + self.penalty * np.eye(fixed.shape[1], dtype=np.float32)
+
+    def _refine(self, rows: Rows, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
+        arguments = rows.starts, rows.columns, fixed, gram, float(self.settings.confidence)
+        in_blocks(refine_rows, rows.height, rows.block(100_000), *arguments, steps, solved)
+
+    def score_all(self, histories: Histories) -> Floats:
+        people = np.zeros((histories.rated.height, self.settings.factors), np.float32)
+        self._refine(histories.rated, self.items, self.gram, _STEPS_FROM_ZERO, people)
+        people[~people.any(axis=1)] = np.nan
+        scores = people @ self.items.T
+        scores[:, ~self.clicked] = np.nan
+        return scores
