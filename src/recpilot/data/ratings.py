@@ -66,6 +66,11 @@ class Ratings:
         """The same pattern of who rated what, with other ratings."""
         return replace(self, values=np.array(values, np.float64))
 
+    def likes(self, threshold: float) -> "Ratings":
+        """The ratings at or above `threshold`, as clicks."""
+        liked = self.take(self.values >= threshold)
+        return replace(liked, values=np.ones(len(liked)), scale=(0.0, 1.0), implicit=True)
+
     @cached_property
     def pairs(self) -> Ints:
         """For each row, the place of its (user, item) among the cells of `by_user`."""

@@ -41,6 +41,6 @@ def list_quality(lists: Rows, relevant: Rows, n: int, item_count: int) -> ListQu
         recall=hits / np.maximum(relevant.sums((relevant.values > 0) * 1.0), 1),
         hit_rate=np.minimum(hits, 1),
         credit=credit,
-        user_coverage=float((lists.lengths > 0).mean()),
+        user_coverage=np.count_nonzero(lists.lengths) / max(lists.height, 1),
         catalog_coverage=len(np.unique(lists.columns[shown])) / item_count,
     )

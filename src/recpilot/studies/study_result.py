@@ -1,10 +1,10 @@
 """What the results of all studies share."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from recpilot.frozen import Frozen
 
-Records: TypeAlias = list[dict[str, str | float | None]]
+Records: TypeAlias = list[dict[str, Any]]  # text, numbers or None
 
 
 class StudyResult(Frozen):

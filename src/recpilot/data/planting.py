@@ -1,0 +1,91 @@
+"""Ratings with a known amount of taste, on the pattern of real ones. For positive controls."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.building import assemble
+from recpilot.data.generating import random_taste
+from recpilot.data.ids import Ids
+from recpilot.data.modes import leveled, mode_shifts
+from recpilot.data.ratings import Ratings
+
+_DIMENSIONS, _GROUPS = 4, 8
+
+
+def with_taste(
+    ratings: Ratings, taste: float, rng: np.random.Generator, mode_effect: float = 0
+) -> Ratings:
+    """Real taste taken out and generated taste put in. `mode_effect` of it is each mode's own.
+
+    For ratings, `taste` is its share of the variance that offsets leave. For clicks, it is the
+    share of clicks that fall within the user's own of eight groups of items.
+    """
+    if ratings.implicit:
+        return _regrouped(ratings, taste, mode_effect, rng)
+    shifts = mode_shifts(ratings)
+    offsets = _offsets(leveled(ratings, shifts)) + shifts[ratings.modes]
+    noise = rng.permutation(ratings.values - offsets)
+    shared = random_taste(ratings.users, ratings.items, _DIMENSIONS, rng)
+    count = len(ratings.mode_ids)
+    users, items = (column * count + ratings.modes for column in (ratings.users, ratings.items))
+    own = random_taste(users, items, _DIMENSIONS, rng)
+    liking = np.sqrt(1 - mode_effect) * shared + np.sqrt(mode_effect) * own
+    latent = offsets + np.sqrt(1 - taste) * noise + np.sqrt(taste) * noise.std() * liking
+    # Dealing the real values out by rank keeps the scale, its steps and any ceiling.
+    values = np.empty(len(ratings))
+    values[np.argsort(latent)] = np.sort(ratings.values)
+    return ratings.with_values(values)
+
+
+def _offsets(ratings: Ratings) -> Floats:
+    """Mean + item offset + user offset for each row, lightly shrunk."""
+    fitted = np.full(len(ratings), ratings.values.mean())
+    for column in (ratings.items, ratings.users):
+        fitted += (np.bincount(column, ratings.values - fitted) / (np.bincount(column) + 5))[column]
+    return fitted
+
+
+def _regrouped(
+    clicks: Ratings, taste: float, mode_effect: float, rng: np.random.Generator
+) -> Ratings:
+    """Deal the items out again. Users and items keep their counts, but for repeats."""
+    order = rng.permutation(len(clicks))
+    items = clicks.items[order]
+    user_groups = rng.integers(0, _GROUPS, (len(clicks.user_ids), len(clicks.mode_ids)))
+    item_groups = rng.integers(0, _GROUPS, len(clicks.item_ids))
+    chosen = np.flatnonzero(rng.random(len(clicks)) < taste)
+    modes = clicks.modes[chosen] * (rng.random(len(chosen)) < mode_effect)
+    wanted = user_groups[clicks.users[chosen], modes] + rng.random(len(chosen))
+    offered = items[chosen]
+    items[chosen[np.argsort(wanted)]] = offered[np.argsort(item_groups[offered], kind="stable")]
+    return _rebuilt(clicks, clicks.user_ids, clicks.users, items)
+
+
+def enlarged(ratings: Ratings, users: int, depth: int, rng: np.random.Generator) -> Ratings:
+    """A pattern with `users` times the users, who each rate about `depth` times as many items.
+
+    New rows copy the item and the rating of random real rows, so they hold no taste.
+    """
+    copies = users * depth
+    source = np.tile(np.arange(len(ratings)), copies)
+    count = len(ratings.user_ids)
+    owners = ratings.users[source] + count * (np.arange(len(source)) // len(ratings) % users)
+    # The rows of one user and item stay together, whatever their modes.
+    pairs = ratings.pairs[source] + (np.arange(len(source)) // len(ratings)) * len(ratings)
+    donors = rng.integers(0, len(ratings), pairs.max() + 1)[pairs]
+    ids = Ids(tuple(f"{number:010}" for number in range(count * users)))
+    pattern = replace(ratings, modes=ratings.modes[source], values=ratings.values[donors])
+    return _rebuilt(pattern, ids, owners, ratings.items[donors])
+
+
+def _rebuilt(like: Ratings, user_ids: Ids, users: Ints, items: Ints) -> Ratings:
+    return assemble(
+        (user_ids, users),
+        (like.item_ids, items),
+        None if like.implicit else like.values,
+        (like.mode_ids, like.modes),
+        scale=None if like.implicit else like.scale,
+        catalog=like.catalog,
+    )

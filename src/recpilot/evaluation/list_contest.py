@@ -1,0 +1,112 @@
+"""Who puts hidden clicks highest in a list drawn from the whole catalogue?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from recpilot.arrays import Floats
+from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.evaluation.contest import Lineup, Measured
+from recpilot.evaluation.holdout import Holdout
+from recpilot.evaluation.ranking import list_quality
+from recpilot.recommenders.implicit_factors import ImplicitFactors
+from recpilot.recommenders.item_knn import ItemKNN
+from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.popularity import Popularity
+from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
+from recpilot.recommenders.user_knn import UserKNN
+
+# Each group is one model. Validation data picks among its settings.
+_RECENT = tuple(Popularity(days=days) for days in (1, 3, 7, 14, 30, 90, 365))
+_CANDIDATES: tuple[Sequence[Recommender], ...] = (
+    (UserKNN(neighbors=40), UserKNN(neighbors=160)),
+    (ItemKNN(neighbors=20, shrinkage=10), ItemKNN(neighbors=160, shrinkage=10)),
+    (ImplicitFactors(regularization=0.4), ImplicitFactors(regularization=0.8)),
+)
+
+
+@dataclass(frozen=True)
+class ListEntrant:
+    recommender: Recommender
+    ratings: Ratings
+    scorer: Scorer
+    length: int
+    seed: int
+    merits: Floats
+
+    def refit(self, ratings: Ratings) -> Self:
+        return replace(self, ratings=ratings, scorer=self.recommender.fit(ratings))
+
+    def measure(self, holdout: Holdout) -> Measured:
+        return measure_lists(self.scorer, self.ratings, holdout, self.length, self.seed)
+
+
+def measure_lists(
+    scorer: Scorer, ratings: Ratings, holdout: Holdout, length: int, seed: int
+) -> Measured:
+    """nDCG and its kin. Popular items fill the places that the scorer leaves open."""
+    item_count = len(ratings.item_ids)
+    own = top_lists(scorer, holdout.histories, item_count, length, seed)
+    lists = _completed(own, ratings, holdout.histories, length, seed)
+    # An item that is hidden in several modes is one item to find.
+    owners, items = holdout.hidden.rows, holdout.hidden.columns
+    first = (np.diff(owners, prepend=-1) != 0) | (np.diff(items, prepend=-2) != 0) | (items < 0)
+    quality = list_quality(lists, holdout.hidden._replace(values=first * 1.0), length, item_count)
+    users = max(holdout.size, 1)
+    figures = {
+        "recall": float(quality.recall.sum() / users),
+        "hit_rate": float(quality.hit_rate.sum() / users),
+        "catalog_coverage": quality.catalog_coverage,
+        "fallback_share": 1 - len(own.columns) / (users * min(length, item_count)),
+    }
+    return Measured(quality.credit, figures)
+
+
+def _completed(own: Rows, ratings: Ratings, histories: Histories, length: int, seed: int) -> Rows:
+    """Each short list, followed by the popular items that are not in it yet."""
+    short = np.flatnonzero(own.lengths < length)
+    if not len(short):
+        return own
+    item_count = len(ratings.item_ids)
+    popular = top_lists(Popularity().fit(ratings), histories.take(short), item_count, length, seed)
+    listers = np.concatenate([own.rows, short[popular.rows]])
+    items = np.concatenate([own.columns, popular.columns])
+    new = np.sort(np.unique(listers * item_count + items, return_index=True)[1])
+    return Rows.gather(listers[new], items[new], np.zeros(len(new)), own.height)
+
+
+@dataclass(frozen=True)
+class ListContest:
+    own: tuple[Recommender, ...] = ()
+    timed: bool = False
+    length: int = 10
+    seed: int = 0  # breaks ties between items
+    higher_is_better: ClassVar[bool] = True
+
+    @property
+    def measure(self) -> str:
+        return f"nDCG@{self.length}"
+
+    @property
+    def _groups(self) -> list[Sequence[Recommender]]:
+        baselines: list[Sequence[Recommender]] = [(Popularity(),), _RECENT][: 1 + self.timed]
+        return [*baselines, *_CANDIDATES, *((model,) for model in self.own)]
+
+    @property
+    def names(self) -> tuple[list[str], list[str]]:
+        names = [name_of(group[0]) for group in self._groups]
+        return names[: 1 + self.timed], names[1 + self.timed :]
+
+    def tune(self, validation: Holdout) -> Lineup[ListEntrant]:
+        def enter(model: Recommender) -> ListEntrant:
+            ratings = validation.known
+            scorer = model.fit(ratings)
+            parts = measure_lists(scorer, ratings, validation, self.length, self.seed).parts
+            merits = validation.hidden.sums(parts)
+            return ListEntrant(model, ratings, scorer, self.length, self.seed, merits)
+
+        best = [max(map(enter, group), key=lambda e: e.merits.sum()) for group in self._groups]
+        return Lineup(best, 1 + self.timed)

@@ -1,0 +1,1 @@
+"""Does collaborative filtering beat the simple alternatives, and from how many users?"""

@@ -1,0 +1,115 @@
+"""The default accuracy study."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from recpilot.data.ratings import Ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.shop.matches import like_threshold
+from recpilot.stats.intervals import Interval
+from recpilot.stats.paired import paired_gains
+from recpilot.stats.verdicts import Verdict, helps, judge
+from recpilot.studies.accuracy import outlook, who_gains
+from recpilot.studies.accuracy.curve import Curve, pool_sizes, run_curve, summarize
+from recpilot.studies.accuracy.result import AccuracyResult, Comparison
+from recpilot.studies.accuracy.settings import AccuracySettings
+from recpilot.studies.accuracy.trials import Plan, time_trial
+from recpilot.studies.context import Context
+from recpilot.studies.controls import PositiveControl
+from recpilot.studies.design import Design
+from recpilot.studies.evidence import TOO_THIN, TOO_WIDE
+
+_RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
+_TIME = "A test on the latest ratings, with models that know only the past, contradicts this."
+
+
+def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> AccuracyResult:
+    target, runner = context.target, context.runner
+    design = Design.of(ratings, context, settings)
+    plan = Plan(design, settings.details, settings.future_share)
+    curve = run_curve(plan, pool_sizes(_users(ratings)), runner, "Accuracy")
+    gain = curve.comparison.gain
+    # The team's own models may be slow, and say nothing about what the data could show.
+    built_in = replace(context, recommenders=())
+
+    def at_full_size(other: Ratings, stage: str) -> Comparison:
+        plan = Plan(Design.of(other, built_in, settings))
+        return run_curve(plan, [_users(other)], runner, stage).comparison
+
+    check = PositiveControl(
+        ratings,
+        lambda planted, stage: at_full_size(planted, stage).gain,
+        "Accuracy",
+        runner.seed,
+        target,
+    )
+    control = None if helps(gain, target) else check.run()
+    verdict = judge(gain, target, lambda: bool(control and control.passed))
+    time_split = _time_split(plan, context)
+    over_each = _gains_over_each_baseline(curve, design.contest.higher_is_better)
+    extras: dict[str, Any] = {}
+    if time_split and contradicts(verdict, gain, time_split.gain, target):
+        verdict, extras["reason"] = "cannot_tell", _TIME
+    elif verdict == "helps" and not all(over.low > 0 for over in over_each.values()):
+        verdict, extras["reason"] = "cannot_tell", _RIVAL
+    elif verdict == "cannot_tell" and control:
+        extras["reason"] = TOO_THIN if gain.high < target else TOO_WIDE
+        extras["needs"] = check.needs(gain, control) if settings.details else None
+    if settings.details:
+        extras |= who_gains.summarize(curve.outcomes[-1], design.contest.higher_is_better)
+    if settings.details and not ratings.implicit:
+        try:
+            extras["lists"] = at_full_size(
+                ratings.likes(like_threshold(ratings)), "Accuracy: top-n lists"
+            )
+        except UnsuitableDataError:  # too few people like enough items
+            extras["lists"] = None
+    return AccuracyResult(
+        **dict(curve.comparison),
+        **extras,
+        verdict=verdict,
+        target=target,
+        critical_mass=outlook.critical_mass(curve, target) if verdict == "helps" else None,
+        gain_over_bias=over_each.get("bias"),
+        eligible_users=design.eligible,
+        hidden=settings.hidden,
+        draws=design.draws,
+        curve=curve.points,
+        growth=outlook.growth(curve),
+        control=control,
+        forecast=None if extras.get("reason") == _TIME else outlook.forecast(curve, target),
+        heterogeneity=outlook.heterogeneity(curve),
+        time_split=time_split,
+        user_scores=sorted(map(tuple, curve.pair(-1).T.round(5).tolist())),
+    )
+
+
+def contradicts(verdict: Verdict, gain: Interval, later: Interval, target: float) -> bool:
+    """Whether the time split is sure of something else. A wide interval contradicts nothing."""
+    if verdict == "helps":
+        return later.estimate < target and later.high < max(target, gain.low)
+    return verdict == "no_gain" and helps(later, target)
+
+
+def _users(ratings: Ratings) -> int:
+    return int(np.count_nonzero(ratings.by_user.lengths))
+
+
+def _time_split(plan: Plan, context: Context) -> Comparison | None:
+    if plan.design.ratings.times is None:
+        return None
+    outcomes = context.runner.run("Accuracy: time split", time_trial, plan, [(0,)])
+    return summarize(plan.design.contest, [0], [outcomes]).comparison if outcomes[0] else None
+
+
+def _gains_over_each_baseline(curve: Curve, higher_is_better: bool) -> dict[str, Interval]:
+    """An unlucky choice of baseline must not pass for a gain."""
+    scores = np.mean([outcome["scores"] for outcome in curve.outcomes[-1]], axis=0)
+    best = curve.pair(-1)[1][:, None]
+    return {
+        model.name: paired_gains(scores[place][:, None], best, higher_is_better).intervals[0]
+        for place, model in enumerate(curve.comparison.models)
+        if model.baseline
+    }

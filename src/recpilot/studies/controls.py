@@ -1,0 +1,72 @@
+"""Would the study have seen an effect? And if not, on how much more data?"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from recpilot.data.planting import enlarged, with_taste
+from recpilot.data.ratings import Ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.seeds import stream
+from recpilot.stats.intervals import Interval
+from recpilot.stats.verdicts import evidence_needed, helps
+from recpilot.studies.evidence import Control, Needs
+
+# On the pattern of MovieLens 100K, these give about the gains that its real taste gives.
+TYPICAL_TASTE = {"ratings": 0.2, "clicks": 0.5}
+_MOST_ROWS = 400_000  # of an enlarged pattern
+
+
+@dataclass(frozen=True)
+class PositiveControl:
+    """`detect(planted, stage)` is the study itself, reduced to the gain that decides its verdict."""
+
+    ratings: Ratings
+    detect: Callable[[Ratings, str], Interval]
+    name: str
+    seed: int
+    target: float
+    mode_effect: float = 0
+
+    @property
+    def taste(self) -> float:
+        return TYPICAL_TASTE["clicks" if self.ratings.implicit else "ratings"]
+
+    def run(self, users: int = 1, depth: int = 1) -> Control:
+        stage = f"{self.name}: positive control"
+        if users * depth > 1:
+            stage += f" at {users * depth}× the {'users' if users > 1 else 'ratings'}"
+        rng = stream(self.seed, stage)
+        pattern = enlarged(self.ratings, users, depth, rng) if users * depth > 1 else self.ratings
+        try:
+            gain = self.detect(with_taste(pattern, self.taste, rng, self.mode_effect), stage)
+        except UnsuitableDataError:  # dealing clicks out again merged too many of them
+            gain = Interval(estimate=0, low=0, high=0)
+        return Control(taste=self.taste, gain=gain, passed=helps(gain, self.target))
+
+    def needs(self, gain: Interval, control: Control) -> Needs:
+        """What would turn `cannot_tell` into a verdict."""
+        lengths = self.ratings.by_user.lengths
+        users = int(np.count_nonzero(lengths))
+        if control.passed or gain.estimate >= self.target or 0 < gain.low < self.target < gain.high:
+            times = max(evidence_needed(gain, self.target), 1.25)
+            return Needs(users=_round_up(users * times), basis="interval")
+        affordable = [n for n in (2, 4, 8, 16) if n * len(self.ratings) <= _MOST_ROWS]
+        more_users = next((n for n in affordable if self.run(users=n).passed), None)
+        depth = float(lengths.sum() / users)
+        possible = [n for n in affordable if n * depth <= len(self.ratings.item_ids)]
+        deeper = next((n for n in possible if self.run(depth=n).passed), None)
+        return Needs(
+            users=more_users and _round_up(users * more_users),
+            ratings_per_user=deeper and _round_up(depth * deeper),
+            basis="planted taste",
+            tried=max(affordable, default=1),
+        )
+
+
+def _round_up(number: float) -> int:
+    """To two significant figures."""
+    step = 10 ** max(int(math.log10(number)) - 1, 0)
+    return int(math.ceil(number / step) * step)

@@ -1,0 +1,57 @@
+"""Who is tested, on what, and by which measure. The accuracy and modes studies share this."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recpilot.arrays import Ints
+from recpilot.data.ratings import Ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.evaluation.holdout import LEAST_HISTORY, Holdout, eligible, hide, sample
+from recpilot.evaluation.list_contest import ListContest
+from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.seeds import stream
+from recpilot.studies.context import Context
+from recpilot.studies.holdout_settings import HoldoutSettings
+
+LEAST_USERS = 20
+_USER_DRAWS, _MOST_DRAWS = 4000, 8
+
+
+@dataclass(frozen=True)
+class Design:
+    ratings: Ratings
+    contest: RatingContest | ListContest
+    settings: HoldoutSettings
+    seed: int
+    users: Ints  # the same in every trial
+    eligible: int
+
+    @classmethod
+    def of(cls, ratings: Ratings, context: Context, settings: HoldoutSettings) -> "Design":
+        seed = context.runner.seed
+        able = eligible(ratings, settings.hidden)
+        if len(able) < LEAST_USERS:
+            raise UnsuitableDataError(
+                f"A test needs {LEAST_USERS} users with at least "
+                f"{settings.hidden + LEAST_HISTORY} items each, and the data has {len(able)}."
+            )
+        if not ratings.implicit and np.ptp(ratings.values) == 0:
+            raise UnsuitableDataError("All the ratings are the same: there is nothing to predict.")
+        timed = ratings.times is not None and not np.isnan(ratings.times).all()
+        lists = ListContest(context.recommenders, timed, settings.list_length, seed)
+        contest = lists if ratings.implicit else RatingContest(context.recommenders)
+        users = sample(able, settings.test_users, stream(seed, "test users"))
+        return cls(ratings, contest, settings, seed, users, len(able))
+
+    @property
+    def draws(self) -> int:
+        return self.settings.draws or min(-(-_USER_DRAWS // len(self.users)), _MOST_DRAWS)
+
+    def holdout(self, draw: int) -> Holdout:
+        rng = stream(self.seed, "hidden", draw)
+        return hide(self.ratings, self.users, self.settings.hidden, rng)
+
+    def on(self, ratings: Ratings) -> "Design":
+        """The same users and draws, for other labels or values on the same pattern."""
+        return replace(self, ratings=ratings)

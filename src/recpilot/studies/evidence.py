@@ -1,0 +1,26 @@
+"""Parts of results that say how far a verdict can be trusted."""
+
+from typing import Literal
+
+from recpilot.frozen import Frozen
+from recpilot.stats.intervals import Interval
+
+TOO_WIDE = "The interval is too wide to show or to rule out a useful gain."
+TOO_THIN = "The data is too thin: a typical effect, planted in it as a check, went unnoticed."
+
+
+class Control(Frozen):
+    """The same test, with taste of a stated strength planted on the same pattern of ratings."""
+
+    taste: float
+    gain: Interval
+    passed: bool
+
+
+class Needs(Frozen):
+    """Either total would probably settle the question. None: not within `tried` times the data."""
+
+    users: int | None = None
+    ratings_per_user: int | None = None
+    basis: Literal["interval", "planted taste"]
+    tried: int | None = None

@@ -1,0 +1,1 @@
+"""Should search modes be pooled, separated or blended?"""
