@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE, Ratings
@@ -61,12 +61,8 @@ def assemble(
         raise InputError("There are no ratings.")
     if values is not None and not np.isfinite(values).all():
         raise InputError("A rating is not a finite number.")
-    keys = (users[1].astype(np.int64) * len(items[0]) + items[1]) * len(modes[0]) + modes[1]
-    if times is None:
-        order = np.argsort(keys, kind="stable")
-    else:
-        order = np.lexsort((-times if values is None else np.nan_to_num(times, nan=-np.inf), keys))
-    keep = order[np.append(np.diff(keys[order]) != 0, True)]
+    order, firsts = _sort_by_key(users, items, modes)
+    keep = order if firsts.all() else _one_a_key(order, firsts, times, latest=values is not None)
     kept = np.ones(len(keep)) if values is None else values[keep]
     span = (0.0, 1.0) if values is None else (float(kept.min()), float(kept.max()))
     if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
@@ -91,3 +87,39 @@ def assemble(
         catalog=catalog,
         account=account.model_copy(update=totals),
     )
+
+
+def _sort_by_key(*columns: Numbered) -> tuple[Ints, Bools]:
+    """The stable order of the rows, and in that order which rows are the first of their key."""
+    count = len(columns[0][1])
+    keys = np.zeros(count, np.uint64)
+    for ids, numbers in columns:
+        if len(ids) > 1:
+            keys *= np.uint64(len(ids))
+            np.add(keys, numbers, out=keys, dtype=np.uint64, casting="unsafe")
+    row_bits = count.bit_length()
+    order: Ints
+    if int(keys.max()).bit_length() + row_bits <= 64:
+        # With each row's number in the low bits a plain sort will do, many times faster.
+        keys <<= np.uint64(row_bits)
+        keys |= np.arange(count, dtype=np.uint32)
+        keys.sort()
+        order = (keys & np.uint64(2**row_bits - 1)).view(np.int64)
+        keys >>= np.uint64(row_bits)
+    else:
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+    return order, np.append(True, keys[1:] != keys[:-1])
+
+
+def _one_a_key(order: Ints, firsts: Bools, times: Floats | None, latest: bool) -> Ints:
+    """Of each key's rows, the last of those with the best time. Any time is better than none."""
+    lasts = np.append(firsts[1:], True)
+    keep = order[lasts]
+    if times is not None:
+        repeated = ~(firsts & lasts)
+        rows, starts = order[repeated], np.flatnonzero(firsts[repeated])
+        merit = np.nan_to_num(times[rows] if latest else -times[rows], nan=-np.inf)
+        best = np.repeat(np.maximum.reduceat(merit, starts), np.diff(starts, append=len(rows)))
+        keep[repeated[lasts]] = np.maximum.reduceat(np.where(merit == best, rows, -1), starts)
+    return keep
