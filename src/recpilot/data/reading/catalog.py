@@ -1,39 +1,148 @@
-"""Read a catalogue."""
+"""Read a catalogue: each item's title, text and categories."""
 
-import csv
-from pathlib import Path
-from typing import Any
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from recpilot.data.catalog import Catalog
+from recpilot.data.reading import categories, labels, names
+from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.roles import Chooser
+from recpilot.data.reading.skipping import blank_rows, totals_rows
+from recpilot.data.reading.sources import CATALOG, read_table
+from recpilot.data.reading.table import Column, Table
 from recpilot.errors import InputError
 
-
-def read_columns(source: Any) -> dict[str, list[Any]]:
-    if not isinstance(source, str | Path):
-        import pyarrow as pa
-
-        return {name.lower(): cells for name, cells in pa.table(source).to_pydict().items()}
-    try:
-        with Path(source).open(encoding="utf-8-sig", newline="") as file:
-            return {c[0].lower(): list(c[1:]) for c in zip(*csv.reader(file), strict=True)}
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {source}: {error}") from None
+# MovieLens 100K's u.item has no header. Its columns are fixed.
+_U_ITEM = (
+    "item|title|released|video released|link||Action|Adventure|Animation|Children's|Comedy|Crime|"
+    "Documentary|Drama|Fantasy|Film-Noir|Horror|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
+)
 
 
-def pick(columns: dict[str, list[Any]], *names: str | None) -> Any:
-    return next((columns[n.lower()] for n in names if n and n.lower() in columns), None)
+class Reading(NamedTuple):
+    catalog: Catalog
+    roles: dict[str, str]
+    notes: list[str]
 
 
 def read_catalog(source: Any, **options: Any) -> Catalog:
-    """A catalogue from a file or a data frame."""
+    """A catalogue from a file, or from a pandas, Polars or Arrow table.
+
+    `options` are the fields of `ReadOptions`. Bad input raises `InputError`.
+    """
+    given = {key: value for key, value in options.items() if value is not None}
+    for plain in ("item_column", "separator", "encoding", "sheet"):
+        if plain in given:
+            given.setdefault(f"catalog_{plain}", given.pop(plain))
+    return read_described(source, ReadOptions.checked(**given)).catalog
+
+
+def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Reading:
+    """The catalogue and how it was read. `item_name` is what the ratings call their items."""
     if isinstance(source, Catalog):
-        return source
-    columns = read_columns(source)
-    items = pick(columns, "item", "movieid", "item_id", "id")
-    if items is None:
-        raise InputError("The catalogue has no item column.")
-    blank = [""] * len(items)
-    cells = pick(columns, "categories", "genres", "category") or blank
-    names = [set(cell.split("|")) - {"", "(no genres listed)"} for cell in cells]
-    titles, texts = pick(columns, "title") or blank, pick(columns, "text", "abstract") or blank
-    return Catalog.from_rows(zip(items, titles, texts, names, strict=True))
+        return Reading(source, {}, [])
+    table = read_table(source, options, CATALOG)
+    if not table.headed:
+        _name_columns(table, options)
+    chooser = Chooser(table)
+    title = chooser.given(options.title_column, "--title-column")
+    text = chooser.given(options.text_column, "--text-column")
+    category = chooser.given(options.category_column, "--category-column")
+    item = _item_column(chooser, options, item_name)
+    if options.title_column is None:
+        title = chooser.one("title", "--title-column")
+    if options.text_column is None:
+        text = next(iter(chooser.best("text")), None)
+    groups = [category] if category else []
+    flags: dict[str, list[int]] = {}
+    if options.category_column is None:
+        groups = _category_columns(chooser)
+        flags = {} if groups else categories.from_flags(chooser.free)
+        if not groups and not flags:
+            table.notes.append(f"{table.source} has no categories. See --category-column.")
+
+    memberships: list[list[str]] = [[] for _ in range(len(table))]
+    for column in groups:
+        for row, found in enumerate(categories.from_cells(column, options.category_separator)):
+            memberships[row] += found
+    for name, members in flags.items():
+        for row in members:
+            memberships[row].append(name)
+    cells = (_texts(column, len(table)) for column in (item, title, text))
+    rows = zip(*cells, memberships, strict=True)
+    usable = _usable_rows(table, item)
+    catalog = Catalog.from_rows(row for row, use in zip(rows, usable, strict=True) if use)
+    roles = {
+        "catalogue item": item.name,
+        "title": title and title.name,
+        "text": text and text.name,
+        "categories": ", ".join(c.name for c in groups) or (flags and f"{len(flags)} 0/1 columns"),
+    }
+    return Reading(catalog, {role: str(name) for role, name in roles.items() if name}, table.notes)
+
+
+def _name_columns(table: Table, options: ReadOptions) -> None:
+    filled = [column for column in table.columns if column.sample()]
+    if len(table.columns) == 24 and len(categories.from_flags(table.columns[5:])) == 19:
+        titles = _U_ITEM.split("|")
+    elif len(filled) == 2:  # titles are distinct, and categories repeat or come in lists
+        sample = filled[1].sample()
+        repeats = 2 * len(set(sample)) <= len(sample) or any("|" in cell for cell in sample)
+        titles = ["item", "categories" if repeats else "title"]
+    elif len(filled) <= 3:
+        titles = ["item", "title", "categories"]
+    elif options.catalog_item_column:
+        return
+    else:
+        raise InputError(
+            f"{table.source} has no header and {len(filled)} columns. Give "
+            "--catalog-item-column, --title-column and --category-column by number."
+        )
+    for column, title in zip(table.columns, titles, strict=False):
+        column.name = title
+    table.headed = True
+    table.notes.append(f"{table.source} has no header, so its columns were taken in order.")
+
+
+def _item_column(chooser: Chooser, options: ReadOptions, item_name: str) -> Column:
+    flag = "--catalog-item-column"
+    if given := chooser.given(options.catalog_item_column, flag):
+        return given
+    chooser.free, nested = [c for c in chooser.free if c.is_flat], chooser.free
+    same = [c for c in chooser.free if names.key(c.name) == names.key(item_name) != ""]
+    ids = chooser.best("item", lambda c: names.rank(c.name, "item") != 2)
+    found = same or [*chooser.best("id"), *ids] or chooser.best("item")
+    if not found:
+        raise chooser.missing("item", flag)
+    if len(found) > 1:
+        raise chooser.which(found, "item", flag)
+    chooser.free = nested
+    return chooser.take(found[0])
+
+
+def _category_columns(chooser: Chooser) -> list[Column]:
+    """One column, or a numbered series such as `Genre 1`, `Genre 2`."""
+    series = [c for c in chooser.free if re.fullmatch(r"(category|genre)\d+", names.key(c.name))]
+    column = None if series else chooser.one("category", "--category-column")
+    return [column] if column else series
+
+
+def _usable_rows(table: Table, item: Column) -> list[bool]:
+    filled = ~blank_rows(table, item)
+    filled &= ~totals_rows(table, filled)
+    usable = filled & item.coded().where(bool)
+    if not usable.any():
+        raise InputError(f"{table.source} has no rows with an item id.")
+    labels.check_digits(table, item, usable)
+    if unnamed := np.count_nonzero(filled & ~usable):
+        table.notes.append(f"Rows of {table.source} skipped for having no item id: {unnamed:,}.")
+    return list(usable.tolist())
+
+
+def _texts(column: Column | None, rows: int) -> list[str]:
+    if column is None:
+        return [""] * rows
+    cells = column.cells.to_pylist()
+    return [" ".join(map(column.text, c)) if isinstance(c, list) else column.text(c) for c in cells]

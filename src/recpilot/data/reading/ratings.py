@@ -1,28 +1,154 @@
-"""Read ratings."""
+"""Read ratings, clicks or purchases."""
 
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from recpilot.data.building import build_ratings
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Floats
+from recpilot.data.building import Numbered, assemble
 from recpilot.data.ratings import Ratings
-from recpilot.data.reading.catalog import pick, read_catalog, read_columns
+from recpilot.data.reading import feedback, labels, names, skipping, wide
+from recpilot.data.reading.catalog import read_described
+from recpilot.data.reading.joining import join
 from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.roles import Roles, find_roles
+from recpilot.data.reading.skipping import Ledger
+from recpilot.data.reading.sources import RATINGS, read_table
+from recpilot.data.reading.table import Table, listed
+from recpilot.data.reading.times import read_times
+from recpilot.data.summary import Account
 from recpilot.errors import InputError
+
+_REPEAT_SAMPLE = 200_000  # rows
+
+
+class _Columns(NamedTuple):
+    users: Numbered
+    items: Numbered
+    values: Floats | None
+    modes: Numbered | None
+    times: Floats | None
 
 
 def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
-    """Ratings from a file or a data frame."""
+    """Ratings from a file, or from a pandas, Polars or Arrow table.
+
+    `items` is the catalogue: a file, a table or a `Catalog`. `options` are the fields of
+    `ReadOptions`. The result's `account` says how the source was read and where each row went.
+    Input that is faulty, or that could be read in two ways, raises `InputError`.
+    """
     given = ReadOptions.checked(**options)
-    columns = read_columns(source)
-    users = pick(columns, given.user_column, "user", "userid", "user_id")
-    rated = pick(columns, given.item_column, "item", "itemid", "item_id", "movieid")
-    if users is None or rated is None:
-        raise InputError("The ratings need a user column and an item column.")
-    return build_ratings(
-        users,
-        rated,
-        pick(columns, given.rating_column, "rating"),
-        pick(columns, *given.mode_column, "mode"),
-        pick(columns, given.time_column, "timestamp"),
-        scale=given.scale,
-        catalog=None if items is None else read_catalog(items),
+    ratings = source if isinstance(source, Ratings) else _read(source, given)
+    if items is None:
+        return ratings
+    account = ratings.account
+    reading = read_described(items, given, account.roles.get("item", ""))
+    catalog, notes = join(reading.catalog, ratings.item_ids)
+    update = {
+        "roles": account.roles | reading.roles,
+        "notes": (*account.notes, *reading.notes, *notes),
+    }
+    return replace(ratings, catalog=catalog, account=account.model_copy(update=update))
+
+
+def _read(source: Any, options: ReadOptions) -> Ratings:
+    columns, account = _read_columns(source, options)
+    pa.default_memory_pool().release_unused()  # the text is gone; make room for the sort
+    if len(columns.users[0]) == 1 or len(columns.items[0]) == 1:
+        role = "user" if len(columns.users[0]) == 1 else "item"
+        raise InputError(
+            f"{account.source} has only one {role}, and a recommender learns by comparing "
+            f"several. Is {account.roles[role]!r} the right --{role}-column?"
+        )
+    scale = None if columns.values is None else options.scale
+    return assemble(*columns, scale=scale, account=account)
+
+
+def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]:
+    table = read_table(source, options, RATINGS)
+    layout = wide.find_layout(table, options)
+    if layout == "long":
+        roles, described = find_roles(table, options), {}
+    else:
+        table, roles, described = wide.melt(table, layout, options)
+    with ThreadPoolExecutor(1) as pool:  # Arrow lets go of the GIL
+        pool.submit(roles.item.coded)
+        roles.user.coded()
+    ledger = skipping.skip_unusable(table, roles)
+    ledger.require_rows(table.source)
+    values = _read_feedback(table, roles, ledger, options)
+    keep = ledger.keep
+    times = roles.time and read_times(table, roles.time, keep, options.date_order)[keep]
+    columns = _Columns(
+        labels.number(roles.user.coded(), keep),
+        labels.number(roles.item.coded(), keep),
+        values,
+        labels.number_modes(table, roles.modes, keep) if roles.modes else None,
+        None if times is None or np.isnan(times).all() else times,
     )
+    if values is not None:
+        table.notes += _repeat_notes(columns, roles, ledger)
+    return columns, Account(
+        source=table.source,
+        roles=described or roles.named(),
+        skipped=ledger.skipped,
+        notes=tuple(table.notes),
+    )
+
+
+def _read_feedback(
+    table: Table, roles: Roles, ledger: Ledger, options: ReadOptions
+) -> Floats | None:
+    """Skip the rows that give no feedback. The kept rows' ratings, or None for implicit data."""
+    values, column = None, roles.rating
+    if column:
+        values = skipping.read_values(table, column, ledger, options.missing)
+        if options.feedback != "implicit":
+            ledger.skip(np.isnan(values), "no rating")
+            ledger.require_rows(table.source)
+        if feedback.is_implicit(table, column, values[ledger.keep], options):
+            if feedback.holds_counts(column, values[ledger.keep]):
+                roles.counts.append(column)
+            values = roles.rating = None
+    ledger.skip(labels.guests(roles.user.coded(), values is None), "a guest")
+    if roles.counts:
+        counts = [skipping.read_values(table, c, ledger, options.missing) for c in roles.counts]
+        skipping.skip_counts(counts, ledger)
+    skipping.skip_events(table, roles, options.events, ledger)
+    ledger.require_rows(table.source)
+    if values is None or column is None:
+        table.notes.append("Read as implicit feedback: each user and item pair counts once.")
+        return None
+    feedback.check_scale(table, column, values, ledger.keep, options.scale)
+    return values[ledger.keep] + 0.0  # -0 becomes 0
+
+
+def _repeat_notes(columns: _Columns, roles: Roles, ledger: Ledger) -> list[str]:
+    """Where many rows repeat a user and an item, offer the columns that tell them apart."""
+    spare = [c for c in roles.spare[:50] if c.name and not names.is_id(c.name)]
+    if not spare:
+        return []
+    users = columns.users[1]
+    some = np.flatnonzero(users % (1 + len(users) // _REPEAT_SAMPLE) == 0)  # whole users
+    keys = users[some].astype(np.int64) * len(columns.items[0]) + columns.items[1][some]
+    if columns.modes:
+        keys = keys * len(columns.modes[0]) + columns.modes[1][some]
+    distinct, keys = np.unique(keys, return_inverse=True)
+    if len(distinct) > 0.8 * len(keys):
+        return []
+    rows = np.flatnonzero(ledger.keep)[some]
+    telling = []
+    for column in spare:
+        texts, codes = column.take(rows).coded()
+        if len(texts) <= 20 and len(np.unique(keys * len(texts) + codes)) > 1.1 * len(distinct):
+            telling.append(column.name)
+    share = 1 - len(distinct) / len(keys)
+    note = (
+        f"{share:.0%} of the rows repeat a user and an item, and only one rating of each pair is "
+        f"kept. These columns tell the repeats apart: {listed(telling)}. "
+        "Give one or more as --mode-column to keep them."
+    )
+    return [note] if telling else []

@@ -1,0 +1,81 @@
+"""Columns of ids and modes, as `Ids` and numbers."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Bools
+from recpilot.data.building import Numbered
+from recpilot.data.ids import Ids
+from recpilot.data.ratings import NO_MODE
+from recpilot.data.reading import limits
+from recpilot.data.reading.numbers import BLANKS
+from recpilot.data.reading.table import Coded, Column, Table, listed
+from recpilot.errors import InputError
+
+_ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a long number
+_GUESTS = frozenset({"guest", "anonymous", "(not set)", "\\n"})
+_STAND_INS = BLANKS | {"0", "0.0", "-1", "-1.0", "nan", "unknown", "undefined", "-"}
+
+
+def check_digits(table: Table, column: Column, keep: Bools) -> None:
+    """Refuse ids that were rounded on the way here, because rounding merges them."""
+    coded = column.coded()
+    if pa.types.is_floating(column.cells.type):
+        exact = 2**24 if column.cells.type == pa.float32() else 2**53
+        rounded = coded.where(
+            lambda text: text and (abs(float(text)) >= exact or ("." in text and len(text) > 16))
+        )
+    else:
+        rounded = coded.where(_ROUNDED.fullmatch)
+    fault = "is an id that lost digits by being held as a number. Export that column as text."
+    table.refuse(rounded & keep, column, fault)
+
+
+def guests(users: Coded, implicit: bool) -> Bools:
+    """Rows whose user id stands for nobody.
+
+    `0` or `NA` can be a real id, so it is a stand-in only if it far outweighs every real one.
+    """
+    certain = _GUESTS | {"null"} if implicit else _GUESTS
+    nobody = np.array([text.lower() in certain for text in users.texts], bool)
+    doubtful = np.array([text.lower() in _STAND_INS for text in users.texts], bool)
+    if doubtful.any():
+        rows = np.bincount(users.codes, minlength=len(users.texts))
+        real = rows[~(nobody | doubtful)]
+        if len(real) >= 5:
+            nobody |= doubtful & (rows >= max(20, 5 * real.max()))
+    return nobody[users.codes] if nobody.any() else np.zeros(len(users.codes), bool)
+
+
+def number(coded: Coded, keep: Bools) -> Numbered:
+    """The ids of the kept rows, and each kept row's number."""
+    codes = coded.codes if keep.all() else coded.codes[keep]
+    used = np.zeros(len(coded.texts), bool)
+    used[codes] = True
+    ids = Ids(tuple(sorted({t for t, use in zip(coded.texts, used.tolist(), strict=True) if use})))
+    return ids, ids.find(coded.texts)[codes]
+
+
+def combine(columns: list[Column]) -> Coded:
+    """Several columns as one, with texts such as `Weekend / Home`."""
+    parts: list[tuple[str, ...]] = [()]
+    codes = np.zeros(len(columns[0].cells), np.int64)
+    for column in columns:
+        coded = column.coded()
+        texts = ["" if text.lower() in BLANKS - {"none"} else text for text in coded.texts]
+        pairs, codes = np.unique(codes * len(texts) + coded.codes, return_inverse=True)
+        parts = [(*parts[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs.tolist()]
+    return Coded([" / ".join(t or "-" for t in p) if any(p) else NO_MODE for p in parts], codes)
+
+
+def number_modes(table: Table, columns: list[Column], keep: Bools) -> Numbered:
+    modes = number(combine(columns), keep)
+    if len(modes[0]) > limits.MODES:
+        raise InputError(
+            f"{table.source}: {listed([column.name for column in columns])} would make "
+            f"{len(modes[0]):,} modes, past the limit of {limits.MODES}. "
+            "Give another --mode-column, or --mode-column none."
+        )
+    return modes

@@ -1,0 +1,229 @@
+"""Which column plays which role. Where two could, the user is asked."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.data.reading import names
+from recpilot.data.reading.numbers import sampled_numbers
+from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.table import Column, Table, listed, shown
+from recpilot.data.reading.times import holds_times
+from recpilot.errors import InputError
+
+
+@dataclass
+class Roles:
+    user: Column
+    item: Column
+    rating: Column | None = None  # may yet turn out to hold counts
+    counts: list[Column] = field(default_factory=list)
+    modes: list[Column] = field(default_factory=list)
+    time: Column | None = None
+    event: Column | None = None
+    statuses: list[Column] = field(default_factory=list)
+    spare: list[Column] = field(default_factory=list)
+
+    def named(self) -> dict[str, str]:
+        columns = {
+            "user": [self.user],
+            "item": [self.item],
+            "rating": [self.rating],
+            "count": self.counts,
+            "mode": self.modes,
+            "time": [self.time],
+            "event": [self.event],
+            "status": self.statuses,
+        }
+        joined = {role: ", ".join(c.name for c in some if c) for role, some in columns.items()}
+        return {role: name for role, name in joined.items() if name}
+
+
+class Chooser:
+    """Hands out a table's columns, each to one role."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.free = [c for c in table.columns if not pa.types.is_struct(c.cells.type)]
+
+    def given(self, name: str | None, flag: str) -> Column | None:
+        """The column that the user named or numbered."""
+        if name is None or name.lower() == "none":
+            return None
+        columns = self.table.columns
+        found = [c for c in columns if c.name == name]
+        found = found or [c for c in columns if names.key(c.name) == names.key(name) != ""]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(columns):
+            found = [columns[int(name) - 1]]
+        if not found:
+            raise InputError(
+                f"{flag}: {self.table.source} has no column {shown(name)}. "
+                f"Its columns are {self.table.listing()}."
+            )
+        if len(found) > 1:
+            raise InputError(f"{flag}: several columns are called {shown(name)}. Give its number.")
+        if found[0] not in self.free:
+            raise InputError(f"{flag}: the column {shown(found[0].name)} already has another role.")
+        return self.take(found[0])
+
+    def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
+        """The free columns whose names suit a role best."""
+        ranks = {c: names.rank(c.name, role) for c in self.free} if self.table.headed else {}
+        ranked = {c: rank for c, rank in ranks.items() if rank is not None and fits(c)}
+        return [column for column, rank in ranked.items() if rank == min(ranked.values())]
+
+    def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:
+        found = self.best(role, fits)
+        if len(found) > 1:
+            raise self.which(found, role, flag)
+        return self.take(found[0]) if found else None
+
+    def which(self, columns: Iterable[Column], role: str, flag: str) -> InputError:
+        return InputError(
+            f"{self.table.source}: more than one column could be the {role}: "
+            f"{listed([column.name for column in columns])}. Choose with {flag}."
+        )
+
+    def missing(self, role: str, flag: str, advice: str = "") -> InputError:
+        return InputError(
+            f"{self.table.source} has no {role} column that recpilot knows by name. Its columns "
+            f"are {self.table.listing()}. Name one with {flag}.{advice}"
+        )
+
+    def take(self, column: Column) -> Column:
+        self.free.remove(column)
+        return column
+
+
+def find_roles(table: Table, options: ReadOptions) -> Roles:
+    """The roles in a table with a row for each rating or interaction."""
+    chooser = Chooser(table)
+    chooser.free = [c for c in chooser.free if c.is_flat]
+    user = chooser.given(options.user_column, "--user-column")
+    item = chooser.given(options.item_column, "--item-column")
+    rating = chooser.given(options.rating_column, "--rating-column")
+    event = chooser.given(options.event_column, "--event-column")
+    modes, time = find_context(chooser, options)
+    if not table.headed:
+        user, item = _first_columns(chooser, user, item)
+        roles = Roles(user, item, rating, modes=modes, time=time, event=event)
+        return _by_position(chooser, options, roles)
+    user = user or chooser.one("user", "--user-column")
+    item = item or _item(chooser)
+    if user is None or item is None:
+        role = "item" if user else "user"
+        wide = " For a sheet of users by items, give --layout user-rows or --layout item-rows."
+        raise chooser.missing(role, f"--{role}-column", wide if len(table.columns) > 2 else "")
+    if options.rating_column is None:
+        rating = chooser.one("rating", "--rating-column")
+    roles = Roles(user, item, rating, modes=modes, time=time, event=event)
+    if options.feedback == "implicit" or (rating is None and options.feedback is None):
+        roles.counts = [chooser.take(c) for c in chooser.best("count", _holds_numbers)]
+        roles.statuses = [chooser.take(c) for c in chooser.best("status")]
+        if options.event_column is None:
+            roles.event = chooser.one("event", "--event-column")
+    if rating is None and options.rating_column is None and not roles.counts:
+        roles.rating = _unnamed_rating(chooser, options, roles)
+    roles.spare = chooser.free
+    return roles
+
+
+def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
+    """The mode columns and the time column."""
+    known = {column.name for column in chooser.table.columns}
+    asked = [p for n in options.mode_column for p in ([n] if n in known else n.split(","))]
+    modes = [chooser.given(name.strip(), "--mode-column") for name in asked]
+    time = chooser.given(options.time_column, "--time-column")
+    if not asked:
+        modes = [chooser.one("mode", "--mode-column")]
+    if options.time_column is None:
+        time = chooser.one("time", "--time-column", _is_time)
+        if time is None:
+            chooser.table.notes += [
+                f"The column {shown(column.name)} holds no dates, so it is not the time."
+                for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
+            ]
+    return [mode for mode in modes if mode], time
+
+
+def _is_time(column: Column) -> bool:
+    """Small numbers under `time` may be hours or durations. Under `timestamp` they are times."""
+    if holds_times(column, named=names.rank(column.name, "time") == 0):
+        return True
+    values = sampled_numbers(column)  # a spreadsheet's days
+    return values is not None and bool(((values > 20_000) & (values < 80_000)).all())
+
+
+def _holds_numbers(column: Column) -> bool:
+    return sampled_numbers(column) is not None
+
+
+def _item(chooser: Chooser) -> Column | None:
+    item = chooser.one("item", "--item-column")
+    if item and names.key(item.name) in names.VARIANTS:
+        for product in chooser.free:
+            named = names.key(product.name) in names.PRODUCT_NAMES
+            if named and len(product.coded().texts) < len(item.coded().texts):
+                raise chooser.which([item, product], "item", "--item-column")
+    return item
+
+
+def _unnamed_rating(chooser: Chooser, options: ReadOptions, roles: Roles) -> Column | None:
+    """A column of numbers that could be ratings or counts, though its name says neither."""
+    found = chooser.best("amount", _holds_numbers)
+    if options.feedback == "explicit":
+        found = found or chooser.best("count", _holds_numbers)
+    if not found and options.feedback != "implicit" and roles.event is None:
+        found = [column for column in chooser.free if _could_be_ratings(column)]
+    if len(found) > 1:
+        advice = "--rating-column, or give --rating-column none for clicks or purchases"
+        raise chooser.which(found, "rating", advice)
+    if not found and options.feedback == "explicit":
+        raise chooser.missing("rating", "--rating-column")
+    return chooser.take(found[0]) if found else None
+
+
+def _could_be_ratings(column: Column) -> bool:
+    values = None if names.is_fact(column.name) else sampled_numbers(column)
+    return values is not None and bool(np.median(np.abs(values)) <= 100)
+
+
+def _first_columns(
+    chooser: Chooser, user: Column | None, item: Column | None
+) -> tuple[Column, Column]:
+    source = chooser.table.source
+    chooser.free = [column for column in chooser.free if column.sample()]
+    if len(chooser.free) < (user is None) + (item is None):
+        raise InputError(f"{source} needs a user column and an item column. Check --separator.")
+    if len(chooser.free) > 4 and not (user and item):
+        raise InputError(
+            f"{source} has no header and {len(chooser.free)} columns. Give --user-column, "
+            "--item-column and --rating-column by number, or --layout for a wide sheet."
+        )
+    if not (user and item):
+        chooser.table.notes.append(
+            f"{source} has no header, so its columns were taken in order: user, item, the rest."
+        )
+    return user or chooser.free.pop(0), item or chooser.free.pop(0)
+
+
+def _by_position(chooser: Chooser, options: ReadOptions, roles: Roles) -> Roles:
+    """After the user and the item, a column is known by what it holds."""
+    if options.time_column is None:
+        times = [column for column in chooser.free if holds_times(column, named=False)]
+        if len(times) > 1:
+            raise chooser.which(times, "time", "--time-column")
+        roles.time = chooser.take(times[0]) if times else None
+    if options.rating_column is None:
+        found = [column for column in chooser.free if _holds_numbers(column)]
+        if len(found) > 1:
+            raise chooser.which(found, "rating", "--rating-column")
+        if not found and options.feedback != "implicit":
+            found = chooser.free[:1]  # words where ratings belong are refused, with their line
+        roles.rating = chooser.take(found[0]) if found else None
+    if roles.rating is None and options.feedback == "explicit":
+        raise chooser.missing("rating", "--rating-column")
+    roles.spare = chooser.free
+    return roles

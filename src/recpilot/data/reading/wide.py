@@ -1,0 +1,130 @@
+"""Sheets of users by items, as surveys produce them, turned into a row for each filled cell."""
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Floats
+from recpilot.data.reading import names
+from recpilot.data.reading.numbers import read_numbers, sampled_numbers
+from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.roles import Chooser, Roles, find_context
+from recpilot.data.reading.skipping import blank_rows, totals_rows
+from recpilot.data.reading.table import Column, Table, listed, nulls, shown
+from recpilot.errors import InputError
+
+_ABOUT_THE_ROW = names.TOTALS | {"age", "gender", "sex", "id", "year", "zip", "price", "count", ""}
+
+
+def find_layout(table: Table, options: ReadOptions) -> str:
+    """A sheet is wide if it has one row for each id, and columns of numbers beside the ids."""
+    if options.layout:
+        return options.layout
+    chooser = Chooser(table)
+    users = chooser.given(options.user_column, "--user-column") or [*chooser.best("user"), None][0]
+    items = chooser.given(options.item_column, "--item-column") or [*chooser.best("item"), None][0]
+    valued = any(names.role_of(column.name) in ("rating", "count") for column in table.columns)
+    if (users and items) or valued or options.rating_column or not table.headed:
+        return "long"
+    ids = users or items or table.columns[0]
+    others = [c for c in table.columns[:20] if c is not ids and not names.is_id(c.name)]
+    numeric = [values for values in map(sampled_numbers, others) if values is not None]
+    sample = ids.sample()
+    if sum(np.abs(v).max() < 1000 for v in numeric) < 2 or len(set(sample)) < 0.9 * len(sample):
+        return "long"
+    if users or items:
+        return "user-rows" if users else "item-rows"
+    raise InputError(
+        f"{table.source} looks like a sheet of users by items. Give --layout user-rows if each "
+        "row is a user, or --layout item-rows if each row is an item."
+    )
+
+
+def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles, dict[str, str]]:
+    """The long table, its roles, and their description."""
+    down, across = ("user", "item") if layout == "user-rows" else ("item", "user")
+    chooser = Chooser(table)
+    flag = f"--{down}-column"
+    ids = chooser.given(getattr(options, f"{down}_column"), flag) or chooser.one(down, flag)
+    modes, time = find_context(chooser, options)
+    ids = ids or _first_ids(table, chooser, options)
+    graded = _rating_columns(table, chooser.free, options, private=across == "user")
+
+    usable = ~blank_rows(table, ids)
+    usable &= ~totals_rows(table, usable)
+    filled = [np.flatnonzero(usable & ~nulls(column.cells)) for column in graded]
+    rows = np.concatenate(filled)
+    places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
+    parts = [c.take(some).cells.cast(pa.string()) for c, some in zip(graded, filled, strict=True)]
+    cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+    ratings = Column("the ratings", cells)
+    titles = Column("the header", pa.chunked_array([[c.name for c in graded]]), True).take(places)
+    pair = (ids.take(rows), titles) if down == "user" else (titles, ids.take(rows))
+    roles = Roles(*pair, ratings, modes=[mode.take(rows) for mode in modes])
+    roles.time = time and time.take(rows)
+    long = Table(
+        table.source,
+        [*pair, ratings],
+        lambda cell: f"{table.place(rows[cell])}, under {shown(graded[places[cell]].name)}",
+        notes=[*table.notes, f"Read as a wide sheet with a row for each {down}; rows count cells."],
+    )
+    _check_zeros(long, ratings, len(rows) == usable.sum() * len(graded), options)
+    return long, roles, roles.named() | {down: ids.name or "column 1", "rating": "the cells"}
+
+
+def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
+    """The first column, unless it holds ratings too. Then the rows are numbered."""
+    if not chooser.free:
+        raise InputError(f"{table.source} has no columns of ratings.")
+    first = chooser.free[0]
+    sample = first.sample()
+    repeats = len(set(sample)) < 0.9 * min(len(table), 1000)
+    if not (repeats and sampled_numbers(first, options.missing) is not None and first.name):
+        return chooser.take(first)
+    table.notes.append("The sheet has no column of ids, so its rows were numbered.")
+    return Column("the row's number", pa.chunked_array([np.arange(1, len(table) + 1)]), True)
+
+
+def _rating_columns(
+    table: Table, columns: list[Column], options: ReadOptions, private: bool
+) -> list[Column]:
+    graded, left = [], []
+    for column in columns:
+        if not column.is_flat or not column.sample():
+            continue
+        values, faulty = read_numbers(column, options.missing)
+        wordy = faulty.sum() > np.isfinite(values).sum()
+        about = column.name.lower() in _ABOUT_THE_ROW or _more_ids(column, values)
+        if not column.name and not wordy and column is not table.columns[0]:
+            raise InputError(
+                f"{table.source}: column {table.columns.index(column) + 1} has no name."
+            )
+        (left if wordy or about else graded).append(column)
+    if not graded:
+        raise InputError(f"{table.source} has no columns of numbers to read as a wide sheet.")
+    if left:
+        which = len(left) if private else listed([column.name for column in left])
+        table.notes.append(f"Columns left out because they hold no ratings: {which}.")
+    return graded
+
+
+def _more_ids(column: Column, values: Floats) -> bool:
+    return names.is_id(column.name) and bool((values > 100).any())
+
+
+def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions) -> None:
+    """In a sheet with no empty cell, 0 may be how the gaps were filled."""
+    if options.scale or options.feedback == "implicit":
+        return
+    values, _ = read_numbers(ratings, options.missing)
+    levels, cells = np.unique(values[~np.isnan(values)], return_counts=True)
+    if levels.tolist() in ([0, 1], [1]) and options.feedback is None:
+        raise InputError(
+            f"{table.source} holds only 0s and 1s. Give --feedback implicit if 1 is a click or a "
+            "purchase, or --feedback explicit if 0 is a dislike."
+        )
+    gapless = full and cells.sum() == len(values)
+    if gapless and len(levels) > 2 and levels[0] == 0 and cells[0] >= max(cells[1], cells.mean()):
+        raise InputError(
+            f"{table.source} has no empty cell and many 0s. Give --missing 0 if 0 means "
+            f"'not rated', or --scale 0 {levels[-1]:g} if it is a rating."
+        )
