@@ -1,6 +1,7 @@
 """Ahn's shopper (section 3.2): one trip through a store, and many."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy import uint64 as unsigned  # as an index, it spares numba's test for negative ones
@@ -13,11 +14,13 @@ from recpilot.kernels.compiling import inlined, kernel
 MISS, MATCH, SEEN, END = 0, 1, 2, 3
 # The columns of a strategy.
 WINDOW, THRESHOLD, TRUST, TRUST_AFTER_MISS, LIMIT = range(5)
-# A step of a path is 4 × a place + one of these. The place is in the shelves, or in the strips.
+# A step of a path is 4 × a number + one of these. The number is a product from a strip, the place
+# of a product on a shelf, or the place where a shelf is left.
 FROM_SHELF, FROM_STRIP, SWITCH = 0, 1, 2
 
 MULTIPLIER = np.uint64(6364136223846793005)  # Knuth's linear congruential generator
 _USED_UP = -1.0
+_signed = cast(Callable[[object], int], np.int64)
 
 
 class Store(NamedTuple):
@@ -55,6 +58,11 @@ class Log(NamedTuple):
     views: Ints  # int32: products opened
     accepted: Ints  # int32: those opened from a strip
 
+    def shaped(self, *shape: int) -> "Log":
+        return Log(
+            self.seconds.reshape(shape), self.views.reshape(shape), self.accepted.reshape(shape)
+        )
+
 
 @inlined
 def _roll(state: np.uint64) -> np.uint64:
@@ -62,9 +70,9 @@ def _roll(state: np.uint64) -> np.uint64:
 
 
 @inlined
-def _die(state: np.uint64) -> np.int64:
+def _die(state: np.uint64) -> int:
     """A whole number below 2³², from the high bits, which are the random ones."""
-    return np.int64(state >> unsigned(32))
+    return _signed(state >> unsigned(32))
 
 
 @inlined
@@ -87,8 +95,8 @@ def shop(
     trips: Trips,
     strategies: Floats,
     log: Log,
-) -> Ints:
-    """Make trips `first` to `last` and log them. Returns the path of the very last one.
+) -> tuple[Ints, Ints]:
+    """Make trips `first` to `last` and log them. Returns the last one's path and shelves.
 
     This is one function because passing arrays to another costs as much as several views.
     """
@@ -127,7 +135,7 @@ def shop(
             to_go, hits = window, 0
             while True:
                 page = shelves[unsigned(place)]
-                mark = np.int64(marks[page])
+                mark = _signed(marks[page])
                 if mark == SEEN:
                     place += 1
                     continue
@@ -140,7 +148,7 @@ def shop(
                     path[unsigned(steps)] = 4 * place + FROM_SHELF
                     steps, place = steps + 1, place + 1
                     wanted, hits, to_go = wanted - mark, hits + mark, to_go - 1
-                    slot, before, stop = np.int64(page) * width, steps, steps + limit
+                    slot, before, stop = _signed(page) * width, steps, steps + limit
                     while wanted:
                         state = _roll(state)
                         chance = trust if mark else trust_after_miss
@@ -150,14 +158,14 @@ def shop(
                         while marks[offer] == SEEN:
                             slot += 1
                             offer = strips[unsigned(slot)]
-                        mark = np.int64(marks[offer])
+                        mark = _signed(marks[offer])
                         if mark == END:
                             break
                         marks[offer] = SEEN
-                        path[unsigned(steps)] = 4 * slot + FROM_STRIP
+                        path[unsigned(steps)] = 4 * _signed(offer) + FROM_STRIP
                         steps, wanted = steps + 1, wanted - mark
                         # Arithmetic, because a branch on the match would often be mispredicted.
-                        slot += 1 + ((np.int64(offer) * width - slot - 1) & -mark)
+                        slot += 1 + ((_signed(offer) * width - slot - 1) & -mark)
                     accepted += steps - before
                     if not wanted:
                         break
@@ -166,10 +174,10 @@ def shop(
                     estimate = hits / window
                 to_go, hits = window, 0
                 if promise > estimate + threshold or estimate == _USED_UP:
+                    path[unsigned(steps)] = 4 * place + SWITCH
                     places[unsigned(route)], estimates[unsigned(route)] = place, estimate
                     route, place = other, places[unsigned(other)]
                     other, promise = _best_other(estimates, count, route)
-                    path[unsigned(steps)] = 4 * place + SWITCH
                     steps, switches = steps + 1, switches + 1
 
             places[unsigned(route)] = place
@@ -179,4 +187,4 @@ def shop(
             log.seconds[trip, plan] = seconds
             log.views[trip, plan] = steps - switches
             log.accepted[trip, plan] = accepted
-    return path[:steps]
+    return path[:steps], shelves

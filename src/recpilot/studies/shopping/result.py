@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
 from recpilot.shop.options import Costs
 from recpilot.stats.intervals import Interval
@@ -52,6 +53,12 @@ class ShopperRow(Frozen):
     rival: float
     strip: float
     no_strip: float
+
+    @classmethod
+    def sorted(cls, rival: Floats, strip: Floats, no_strip: Floats) -> tuple["ShopperRow", ...]:
+        """By time, so that a row's place does not tell whose it is."""
+        rows = sorted(zip(rival.tolist(), strip.tolist(), no_strip.tolist(), strict=True))
+        return tuple(cls(rival=a, strip=b, no_strip=c) for a, b, c in rows)
 
 
 class Benefit(Frozen):
@@ -148,6 +155,7 @@ class ShoppingResult(StudyResult):
     replay: Replay | None = None
     extras: Extras | None = None
     # The paper protocol.
+    searched: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
     noise: tuple[NoisePoint, ...] = ()
 

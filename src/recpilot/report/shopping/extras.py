@@ -1,0 +1,85 @@
+"""What `recpilot shopping` adds."""
+
+from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
+from recpilot.report.shopping.default import strips_chart
+from recpilot.report.shopping.wording import duration, label
+from recpilot.studies.shopping.result import Extras, ShoppingResult
+
+_SAVED = "Time saved over the best simple store"
+
+
+def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
+    found: list[Block] = []
+    if extras.all_strips:
+        caption = (
+            "Shoppers have told the store a quarter of their ratings. Only the personalised strip "
+            "uses them, and in every store shoppers look for other products."
+        )
+        found.append(
+            strips_chart(extras.all_strips, result.target, caption, "with known shoppers, ")
+        )
+    return [
+        *found,
+        _sizes(result, extras),
+        _sensitivity(result, extras),
+        *_habits(extras),
+        "If shoppers knew their own best strategy in both stores, the saving would be "
+        f"{percent_range(extras.own_best)}. Such a strategy has memorised where one shopper's "
+        "matches lie, so read this as an upper bound.",
+    ]
+
+
+def _sizes(result: ShoppingResult, extras: Extras) -> Chart:
+    points = extras.sizes
+    title = f"The strip does not surely pay with {points[-1].builders:,} users behind it"
+    if extras.critical_mass:
+        title = f"The strip pays with {extras.critical_mass:,} users behind it, and more"
+    return Chart(
+        title,
+        "Users behind the similarities",
+        _SAVED,
+        [Series("Saving", [p.builders for p in points], [p.saving for p in points])],
+        "The critical mass in shopping time. The shelves and the simple strips keep all users.",
+        percent=True,
+        log_x=True,
+        target=result.target,
+    )
+
+
+def _sensitivity(result: ShoppingResult, extras: Extras) -> Chart:
+    savings = [row.saving for row in extras.sensitivity]
+    estimates = [saving.estimate for saving in savings]
+    return Chart(
+        f"Other assumptions put the saving between {percent(min(estimates))} and "
+        f"{percent(max(estimates))}",
+        "Assumption",
+        _SAVED,
+        [Series("Saving", [row.condition for row in extras.sensitivity], savings)],
+        "Strategies, the rival and the strip are chosen anew under each assumption.",
+        percent=True,
+        target=result.target,
+    )
+
+
+def _habits(extras: Extras) -> list[Block]:
+    strips = list(dict.fromkeys(habit.strip for habit in extras.habits))
+    trusts = list(dict.fromkeys(habit.trust for habit in extras.habits))
+    cells = {(habit.strip, habit.trust): habit for habit in extras.habits}
+    header = ("Strip", *("Tuned trust" if t is None else f"Trust {t:g}" for t in trusts))
+    worst = min(habit.over_no_strip.estimate for habit in extras.habits)
+    harm = f"can lose up to {percent(-worst)}" if worst < 0 else "lose nothing"
+    rows = {s: [cells.get((s, trust), cells[s, None]) for trust in trusts] for s in strips}
+    return [
+        Table(
+            f"Shoppers who follow a strip out of habit {harm}",
+            header,
+            [(label(s), *(percent_range(h.over_no_strip) for h in rows[s])) for s in strips[1:]],
+            "Time saved over the store with no strip. Trust is the chance of opening the strip's "
+            "next product.",
+        ),
+        Table(
+            f"Trips abandoned by shoppers who give up after {duration(extras.patience)}",
+            header,
+            [(label(s), *(percent_range(h.abandoned) for h in rows[s])) for s in strips],
+        ),
+    ]

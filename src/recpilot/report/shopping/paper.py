@@ -1,0 +1,100 @@
+"""Ahn's Figure 1, Table 3 and Figure 2."""
+
+from collections.abc import Sequence
+
+from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
+from recpilot.report.shopping.wording import label
+from recpilot.studies.shopping.result import Condition, NoisePoint, ShoppingResult
+
+_COST = "Seconds a trip"
+
+
+def blocks(result: ShoppingResult) -> list[Block]:
+    ahns, others = result.conditions[:4], result.conditions[4:]
+    found: list[Block] = [
+        f"Shoppers search {', '.join(result.searched) or 'their favourite categories'}.",
+        _figure_1(ahns),
+        _table_3([c for c in ahns if c.strip], result.setup.shoppers),
+        Table(
+            "Other strips on the sorted shelves",
+            ("Strip", "Best trip seen", "Rerun"),
+            [
+                (
+                    label(c.strip or "no strip"),
+                    f"{c.best_seen:,.0f} s",
+                    f"{c.rerun.estimate:,.0f} s",
+                )
+                for c in (*ahns[2:], *others)
+            ],
+            f"On the rerun, the random strip saves {percent_range(result.placebo_saving)}.",
+        ),
+    ]
+    return found + (_figure_2(result.noise) if result.noise else [])
+
+
+def _name(condition: Condition) -> str:
+    return f"Rec {'on' if condition.strip else 'off'}, sort {'on' if condition.sorted else 'off'}"
+
+
+def _figure_1(conditions: Sequence[Condition]) -> Chart:
+    names = [_name(condition) for condition in conditions]
+    fastest = min(conditions, key=lambda condition: condition.best_seen)
+    return Chart(
+        f"Figure 1. The fastest trips are with {_name(fastest).lower()}",
+        "Store",
+        _COST,
+        [
+            Series("Best trip seen", names, [c.best_seen for c in conditions]),
+            Series("Rerun", names, [c.rerun for c in conditions]),
+        ],
+        "The best trip that the evolution strategy saw, and its strategy on fresh random numbers.",
+        bars=True,
+    )
+
+
+def _table_3(conditions: Sequence[Condition], shoppers: int) -> Table:
+    rows = {
+        "Accepted at least 1 recommendation": [c.accepted for c in conditions],
+        "Trust = 1": [c.full_trust for c in conditions],
+        "0 < trust < 1": [c.some_trust for c in conditions],
+        "Trust = 0": [c.no_trust for c in conditions],
+    }
+    return Table(
+        "Table 3. Who accepted and trusted recommendations",
+        (f"Of {shoppers} shoppers", *map(_name, conditions)),
+        [(name, *map(str, counts)) for name, counts in rows.items()],
+        "On each shopper's best trip.",
+    )
+
+
+def _figure_2(points: Sequence[NoisePoint]) -> list[Block]:
+    swaps, axis = [point.swaps for point in points], "Random swaps in each category"
+    first, last = points[0], points[-1]
+    costs = [
+        Series("(A) Sorted, best seen", swaps, [p.best_seen_without for p in points]),
+        Series("(B) With the strip, best seen", swaps, [p.best_seen_with for p in points]),
+        Series("(A) Sorted, rerun", swaps, [p.rerun_without for p in points], dashed=True),
+        Series("(B) With the strip, rerun", swaps, [p.rerun_with for p in points], dashed=True),
+    ]
+    gains = [
+        Series("Best seen", swaps, [p.best_seen_gain for p in points]),
+        Series("Rerun", swaps, [p.rerun_gain for p in points], dashed=True),
+    ]
+    return [
+        Chart(
+            f"Figure 2, upper. Sort noise takes the best trip from {first.best_seen_without:,.0f} "
+            f"to {last.best_seen_without:,.0f} s",
+            axis,
+            _COST,
+            costs,
+        ),
+        Chart(
+            f"Figure 2, lower. The strip's gain goes from {percent(first.best_seen_gain.estimate)} "
+            f"to {percent(last.best_seen_gain.estimate)}, and on the rerun from "
+            f"{percent(first.rerun_gain.estimate)} to {percent(last.rerun_gain.estimate)}",
+            axis,
+            "(A − B) / A",
+            gains,
+            percent=True,
+        ),
+    ]

@@ -1,0 +1,92 @@
+"""From what shoppers like to what they look for, and where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recpilot.arrays import Bools, Ints
+from recpilot.kernels.shopper import END, SEEN, Shoppers
+from recpilot.shop.menu import Menu
+from recpilot.shop.options import Goal
+
+AHN_COUNT = 20
+_FEWEST_MATCHES = 2
+_FAVORITES = {"problemistic": 2, "scanning": 5}
+_NO_ROUTE = -1
+
+
+@dataclass(frozen=True)
+class Demand:
+    """Every member of the core with every goal."""
+
+    shoppers: Shoppers
+    counts: tuple[int, ...]  # for each goal, the matches that end a trip
+    able: Bools  # for each member, whether they can reach every goal on the shelves alone
+
+    def rows(self, members: Ints) -> Ints:
+        """Goals × members: their rows of `shoppers`."""
+        return np.arange(len(self.counts))[:, None] * len(self.able) + members
+
+
+def demand(liked: Bools, menu: Menu, goals: Sequence[Goal], known: Bools | None = None) -> Demand:
+    """`liked` is members × products. `known` products are never opened, and never match."""
+    known = np.zeros_like(liked) if known is None else known
+    liked = liked & ~known
+    tally = liked.astype(np.float32) @ menu.holds[: menu.categories].T.astype(np.float32)
+    favorites = np.argsort(-tally, axis=1, kind="stable")[:, : max(_FAVORITES.values())]
+    favorites[np.take_along_axis(tally, favorites, 1) == 0] = _NO_ROUTE
+
+    marks, routes, counts, able = [], [], [], np.ones(len(liked), bool)
+    for goal in goals:
+        targets, searched = _shelves(goal, menu, favorites)
+        matches = liked & _stocked(menu, targets)
+        reachable = (matches & _stocked(menu, searched)).sum(axis=1)
+        counts.append(goal.count or _supported(reachable))
+        able &= reachable >= counts[-1]
+        marks.append(np.column_stack([np.where(known, SEEN, matches), np.full(len(liked), END)]))
+        routes.append(searched)
+
+    table = np.full((len(goals), len(liked), max(r.shape[1] for r in routes)), _NO_ROUTE)
+    for part, searched in zip(table, routes, strict=True):
+        part[:, : searched.shape[1]] = searched
+    table = table.reshape(-1, table.shape[2])
+    table = np.take_along_axis(table, np.argsort(table == _NO_ROUTE, axis=1, kind="stable"), 1)
+    shoppers = Shoppers(
+        np.concatenate(marks).astype(np.uint8),
+        table,
+        (table != _NO_ROUTE).sum(axis=1),
+        np.repeat(counts, len(liked)),
+        np.tile(np.arange(len(liked)), len(goals)),
+    )
+    return Demand(shoppers, tuple(counts), able)
+
+
+def _shelves(goal: Goal, menu: Menu, favorites: Ints) -> tuple[Ints, Ints]:
+    """For each member, the shelves that hold the goal's matches, and those that they browse."""
+
+    def for_all(shelves: Ints) -> Ints:
+        return np.tile(shelves, (len(favorites), 1))
+
+    own = favorites[:, : _FAVORITES[goal.kind]]
+    if goal.kind == "scanning":
+        targets = for_all(np.array([menu.everything]))
+        searched = np.hstack([targets, own])
+    else:
+        targets = searched = for_all(menu.find(goal.categories)) if goal.categories else own
+    if goal.searched:
+        searched = for_all(menu.find(goal.searched))
+    return targets, np.hstack([searched, for_all(menu.searches(goal.keywords))])
+
+
+def _stocked(menu: Menu, shelves: Ints) -> Bools:
+    """Members × products: whether the product is on one of the member's shelves."""
+    stocked = np.zeros((len(shelves), menu.holds.shape[1]), bool)
+    for column in shelves.T:
+        stocked |= menu.holds[column] & (column != _NO_ROUTE)[:, None]
+    return stocked
+
+
+def _supported(reachable: Ints) -> int:
+    """Few enough that most shoppers end a trip well before they have seen the whole store."""
+    return int(np.clip(np.quantile(reachable, 0.25) // 2, _FEWEST_MATCHES, AHN_COUNT))

@@ -1,0 +1,116 @@
+"""Run the contests of a world, and pool them into one row a shopper."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from recpilot.arrays import Floats
+from recpilot.stats.intervals import Interval, band, relative_gains
+from recpilot.studies.runner import Key, Outcome, Runner
+from recpilot.studies.shopping.contest import Contest
+from recpilot.studies.shopping.result import StripRow
+from recpilot.studies.shopping.world import World
+
+# Takes further measurements while a contest's stores and strategies are at hand.
+Observer: TypeAlias = Callable[[Contest], Outcome]
+Entry: TypeAlias = tuple[World, tuple[Observer, ...]]
+
+
+@dataclass(frozen=True)
+class Standings:
+    world: World
+    outcomes: Sequence[Outcome]
+
+    def by_split(self, name: str) -> Floats:
+        """An array whose last axis is a contest's shoppers, as splits × … × all shoppers."""
+        able = self.world.demand.able
+        table = np.zeros((len(self.outcomes) // 2, *self.outcomes[0][name].shape[:-1], len(able)))
+        for number, outcome in enumerate(self.outcomes):
+            table[number // 2][..., outcome["members"]] = outcome[name]
+        return table[..., able]
+
+    def seconds(self, name: str) -> Floats:
+        """The same, with the mean over goals taken."""
+        means: Floats = self.by_split(name).mean(axis=-2)
+        return means
+
+    def compare(self, baseline: Floats, candidate: Floats) -> Interval:
+        """The saving, from seconds as splits × shoppers.
+
+        Shoppers of one fold share a store and a tuned strategy, and so share their luck. That
+        adds to the variance over shoppers (two-way clustering).
+        """
+        gain, variance = relative_gains(*(t.mean(axis=0)[:, None] for t in (baseline, candidate)))
+        influence = (baseline - candidate - gain * baseline) / baseline.sum()
+        folds = self.by_split("fold").astype(int) + 4 * np.arange(len(baseline))[:, None]
+        totals = np.bincount(folds.ravel(), influence.ravel())
+        shared = (totals**2).sum() * len(totals) / (len(totals) - 1) - (influence**2).sum()
+        return band(gain, variance + max(shared, 0), baseline.shape[1])[0]
+
+    @property
+    def saving(self) -> Interval:
+        return self.compare(self.seconds("rival"), self.seconds("cf"))
+
+    @property
+    def views(self) -> int:
+        return sum(int(outcome["views"]) for outcome in self.outcomes)
+
+    def chosen(self, name: str) -> tuple[int, int]:
+        """The strip that was chosen most often, and its most frequent sort."""
+        choices = [choice for o in self.outcomes for choice in o[f"{name} choices"].tolist()]
+        strip = Counter(strip for strip, _ in choices).most_common(1)[0][0]
+        return strip, Counter(sort for s, sort in choices if s == strip).most_common(1)[0][0]
+
+    def strip_rows(self) -> tuple[StripRow, ...]:
+        seconds = self.seconds("strips").swapaxes(0, 1)
+        accepted, opened = (sum(o[name] for o in self.outcomes) for name in ("accepted", "opened"))
+        return tuple(
+            StripRow(
+                strip=strip.name,
+                kind=strip.kind,
+                seconds=seconds[s].mean(),
+                over_no_strip=self.compare(seconds[0], seconds[s]),
+                over_rival=self.compare(self.seconds("rival"), seconds[s]),
+                accepted=np.divide(accepted, opened)[s],
+            )
+            for s, strip in enumerate(self.world.strips)
+        )
+
+
+def hold(runner: Runner, stage: str, entries: Sequence[Entry]) -> list[Standings]:
+    """Both halves of every split of every world."""
+    keys = [
+        (number, split, half)
+        for number, (world, _) in enumerate(entries)
+        for split in range(world.settings.splits or 1)
+        for half in (0, 1)
+    ]
+    outcomes = runner.run(stage, _trial, entries, keys)
+    return [
+        Standings(world, [o for key, o in zip(keys, outcomes, strict=True) if key[0] == number])
+        for number, (world, _) in enumerate(entries)
+    ]
+
+
+def _trial(entries: Sequence[Entry], key: Key, _: np.random.Generator) -> Outcome:
+    world, observers = entries[key[0]]
+    contest = Contest(world, *key[1:])
+    logs = [contest.measure(arms) for arms in contest.arms]
+    strips = np.array([log.seconds.mean(axis=2) for log in logs])
+    outcome: Outcome = {
+        "members": contest.members,
+        "fold": contest.folds + 2 * key[2],
+        "strips": strips,
+        "accepted": np.array([log.accepted.sum() for log in logs]),
+        "opened": np.array([log.views.sum() for log in logs]),
+    }
+    for name, kind in (("rival", "simple"), ("cf", "cf")):
+        arms = contest.best(kind)
+        outcome[name] = np.where(contest.folds == 1, strips[arms[0].strip], strips[arms[1].strip])
+        outcome[f"{name} choices"] = np.array([(arm.strip, arm.sort) for arm in arms])
+    for observe in observers:
+        outcome |= observe(contest)
+    return outcome | {"views": np.array(contest.simulator.views)}

@@ -1,0 +1,109 @@
+"""Everything that a trial needs to build a store and send shoppers through it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from recpilot.arrays import Bools, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.seeds import stream
+from recpilot.shop.core import Core
+from recpilot.shop.goals import Demand, demand
+from recpilot.shop.matches import like_threshold
+from recpilot.shop.menu import Menu
+from recpilot.shop.strips import Strip
+from recpilot.studies.shopping.result import Setup
+from recpilot.studies.shopping.settings import ShoppingSettings
+
+FEWEST_SHOPPERS = 40  # for the default protocol, which cuts them into four folds
+
+
+@dataclass(frozen=True)
+class World:
+    core: Core
+    menu: Menu
+    like: float
+    liked: Bools  # members × products
+    demand: Demand
+    settings: ShoppingSettings  # with its goals and splits filled in
+    strips: tuple[Strip, ...]
+    seed: int
+    told: Bools | None = None  # ratings that shoppers have given the store, so do not look for
+    builders: int | None = None  # the most users behind the CF strips
+
+    @classmethod
+    def of(
+        cls, core: Core, settings: ShoppingSettings, strips: tuple[Strip, ...], seed: int
+    ) -> "World":
+        ratings = core.ratings
+        keywords = [query for goal in settings.goals for query in goal.keywords]
+        menu = Menu.of(ratings.catalog, ratings.item_ids, keywords)
+        like = settings.like
+        if like is None or ratings.implicit:
+            like = like_threshold(ratings)
+        liked = core.table() >= like
+        return cls(
+            core, menu, like, liked, demand(liked, menu, settings.goals), settings, strips, seed
+        )
+
+    def varied(self, **changes: Any) -> "World":
+        """With other fields, and the demand that follows from them."""
+        world = replace(self, **changes)
+        wants = demand(world.liked, world.menu, world.settings.goals, world.told)
+        return replace(world, demand=wants)
+
+    def with_settings(self, **changes: object) -> "World":
+        return self.varied(settings=self.settings.model_copy(update=changes))
+
+    def contenders(self) -> "World":
+        """With only the strips that the saving depends on."""
+        return replace(self, strips=tuple(s for s in self.strips if s.kind in ("simple", "cf")))
+
+    def builder_count(self) -> int:
+        return len(self.core.ratings.user_ids) - len(self.shoppers(0, 0))
+
+    def shoppers(self, split: int, half: int) -> Ints:
+        """One half of the members, in random order. Some of them may be unable to shop."""
+        # Alternating along the able, then the others, gives each half an equal share of both.
+        order = stream(self.seed, "halves", split).permutation(len(self.liked))
+        return order[np.argsort(~self.demand.able[order], kind="stable")][half::2]
+
+    def store_ratings(self, split: int, half: int, most: int | None = None) -> Ratings:
+        """What the store knows while that half shops."""
+        rng = stream(self.seed, "builders", split, half)
+        return self.core.builders(self.shoppers(split, half), rng, most)
+
+    def require(self, shoppers: int) -> None:
+        able = int(self.demand.able.sum())
+        if able < shoppers:
+            goals = " and ".join(
+                f"{count} for the {goal.name} goal"
+                for goal, count in zip(self.settings.goals, self.demand.counts, strict=True)
+            )
+            raise UnsuitableDataError(
+                f"The simulated store needs {shoppers} users who like enough of its "
+                f"{self.core.products:,} products ({goals}), and there are {able}."
+            )
+
+    def setup(self, shoppers: int, splits: int) -> Setup:
+        core, settings = self.core, self.settings
+        rated = core.ratings.by_user.lengths[core.members].sum()
+        names = [goal.name for goal in settings.goals]
+        names = [f"{n} {k + 1}" if names.count(n) > 1 else n for k, n in enumerate(names)]
+        return Setup(
+            users=len(core.members),
+            products=core.products,
+            fill=rated / self.liked.size,
+            coverage=core.coverage,
+            builders=self.builder_count(),
+            shoppers=shoppers,
+            left_out=int((~self.demand.able).sum()),
+            like=None if core.ratings.implicit else self.like,
+            goals=dict(zip(names, self.demand.counts, strict=True)),
+            costs=settings.costs,
+            strip_length=settings.strip_length,
+            page_size=settings.page_size,
+            splits=splits,
+        )
