@@ -1,13 +1,10 @@
 """What all the studies of one run have in common."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 from recpilot.recommenders.protocol import Recommender
 from recpilot.studies.runner import Runner
-
-ProtocolName: TypeAlias = Literal["default", "paper"]
-DEFAULT_TARGET = 0.01
+from recpilot.studies.settings import DEFAULT_TARGET, ProtocolName
 
 
 @dataclass(frozen=True)

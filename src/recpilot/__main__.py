@@ -1,0 +1,5 @@
+"""`python -m recpilot`."""
+
+from recpilot.cli.app import main
+
+main()

@@ -1,0 +1,54 @@
+"""The studies, as Python users call them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError
+from recpilot.kernels.threads import cores
+from recpilot.recommenders.protocol import Recommender
+from recpilot.report.saving import Assessment, Domains
+from recpilot.studies.assessment import ALL_STUDIES, Study, run_studies
+from recpilot.studies.domains import compare_domains
+from recpilot.studies.runner import Progress, Runner
+from recpilot.studies.settings import Settings
+
+
+def assess(
+    ratings: Ratings, *, studies: Collection[Study] = ALL_STUDIES, **options: Any
+) -> Assessment:
+    """Run every study that the data allows, or only `studies`.
+
+    Options: `seed`, `protocol`, `target`, `config` (a TOML file), `jobs`, `recommenders` (your
+    own), `progress` (called with stage, done, total), and a dict of settings for each of
+    `accuracy`, `modes`, `shopping` and `im`.
+    """
+    if not studies or not set(studies) <= set(ALL_STUDIES):
+        raise InputError(f"studies must be a list of some of {', '.join(ALL_STUDIES)}.")
+    return Assessment(**dict(run_studies(_checked(ratings), studies, *_prepare(**options))))
+
+
+def compare(domains: Mapping[str, Ratings], **options: Any) -> Domains:
+    """Put named domains side by side. The options are those of `assess`."""
+    checked = {name: _checked(ratings) for name, ratings in domains.items()}
+    return Domains(**dict(compare_domains(checked, *_prepare(**options))))
+
+
+def _checked(ratings: object) -> Ratings:
+    if not isinstance(ratings, Ratings):
+        raise InputError(f"Expected what read_ratings returns, not a {type(ratings).__name__}.")
+    return ratings
+
+
+def _prepare(
+    config: str | Path | None = None,
+    jobs: int | None = None,
+    recommenders: Sequence[Recommender] = (),
+    progress: Progress | None = None,
+    **given: Any,
+) -> tuple[Settings, Runner, tuple[Recommender, ...]]:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}.")
+    settings = Settings.load(config, **given)
+    return settings, Runner(settings.seed, jobs or cores(), progress), tuple(recommenders)

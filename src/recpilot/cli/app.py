@@ -1,0 +1,61 @@
+"""The `recpilot` command."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import recpilot
+from recpilot.cli.accuracy import accuracy
+from recpilot.cli.assess import assess
+from recpilot.cli.compare import compare
+from recpilot.cli.demo import demo
+from recpilot.cli.inspect import inspect
+from recpilot.cli.modes import modes
+from recpilot.cli.report import report
+from recpilot.cli.shopping import shopping
+from recpilot.errors import InputError
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # rich would double the time that --help takes
+)
+for command in (demo, assess, inspect, accuracy, modes, shopping, compare, report):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"recpilot {recpilot.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find out whether a recommender will pay off, before you build it."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="recpilot")
+    except InputError as error:
+        message = "".join(c if c.isprintable() or c == "\n" else " " for c in str(error))
+        print(f"Error: {message}", file=sys.stderr)
+        sys.exit(_BAD_INPUT)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            print("Stopped.", file=sys.stderr, flush=True)
+            os._exit(_INTERRUPTED)  # a normal exit would wait for the threads
+        raise

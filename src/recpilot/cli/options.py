@@ -1,0 +1,91 @@
+"""The flags that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import typer
+
+from recpilot.data.reading.options import ReadOptions
+
+RatingsFile: TypeAlias = Annotated[
+    str, typer.Argument(metavar="RATINGS", help="A file of ratings or clicks, or a pilot database.")
+]
+Items: TypeAlias = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The catalogue: item, title, categories.")
+]
+Strips: TypeAlias = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Your real strips: item, recommended item, rank."),
+]
+Json: TypeAlias = Annotated[
+    bool, typer.Option("--json", help="Print results.json and nothing else.")
+]
+Command: TypeAlias = Callable[..., None]
+
+
+def _flag(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+@dataclass(frozen=True)
+class StudyFlags:
+    out: Annotated[
+        Path | None,
+        _flag("Where the report goes. Default: recpilot-out, or nowhere with --json.", "DIR"),
+    ] = None
+    json: Json = False
+    seed: Annotated[int | None, _flag("The same seed gives the same results. Default: 0.")] = None
+    jobs: Annotated[int | None, _flag("Threads. Default: one a core.")] = None
+    protocol: Annotated[
+        Literal["default", "paper"] | None, _flag("'paper' follows the papers to the letter.")
+    ] = None
+    target: Annotated[
+        float | None, _flag("The smallest useful gain, as a fraction. Default: 0.01.")
+    ] = None
+    config: Annotated[Path | None, _flag("Settings in TOML. Flags override them.", "FILE")] = None
+    recommender: Annotated[
+        list[str] | None, _flag("Your own model, to enter beside ours. Repeatable.", "MODULE:NAME")
+    ] = None
+
+
+def _grouped(
+    name: str, flags: list[inspect.Parameter], build: Callable[..., Any]
+) -> Callable[[Command], Command]:
+    """A decorator: typer sees `flags`, and the command gets them as its one parameter `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            group = build(**{flag.name: given.pop(flag.name) for flag in flags})
+            command(**given, **{name: group})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        every = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in own + flags]
+        with_flags.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {p.name: p.annotation for p in every}
+        return with_flags
+
+    return decorate
+
+
+def _reader_flag(name: str) -> inspect.Parameter:
+    field = ReadOptions.model_fields[name]
+    kind = list[str] | None if field.annotation == tuple[str, ...] else field.annotation
+    option = typer.Option(help=field.description, rich_help_panel="Reading", show_default=False)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )
+
+
+with_reader_flags = _grouped(
+    "reader",
+    [_reader_flag(name) for name in ReadOptions.model_fields],
+    lambda **flags: {name: value for name, value in flags.items() if value is not None},
+)
+with_study_flags = _grouped(
+    "flags", list(inspect.signature(StudyFlags).parameters.values()), StudyFlags
+)

@@ -1,0 +1,137 @@
+"""The accuracy study in words and charts."""
+
+from recpilot.report.accuracy_details import details
+from recpilot.report.blocks import Block, Chart, Section, Series, percent, percent_range
+from recpilot.stats.verdicts import helps
+from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass
+from recpilot.studies.evidence import Control
+
+QUESTION = "Does collaborative filtering beat the simple alternatives?"
+
+
+def section(result: AccuracyResult) -> Section:
+    blocks: list[Block] = [_curve(result), *_outlook(result), *details(result)]
+    return Section(QUESTION, result.verdict, _answer(result), blocks, _method(result))
+
+
+def about(users: float) -> str:
+    return f"{float(f'{users:.2g}'):,.0f}"
+
+
+def describe_mass(mass: CriticalMass) -> str:
+    if mass.at_most:
+        start = f"{mass.estimate:,} users, the fewest tested"
+    else:
+        start = f"about {about(mass.estimate)} users"
+    if mass.high is None:
+        return f"{start}, though it may take more than there are now"
+    return start if mass.high == mass.estimate else f"{start}, and surely from {about(mass.high)}"
+
+
+def describe_control(control: Control | None, effect: str) -> list[str]:
+    if control is None:
+        return []
+    seen = "so the test would have seen" if control.passed else "so the test could have missed"
+    return [
+        f"Positive control: {effect} of typical strength ({control.taste:.0%}), planted on this "
+        f"pattern of who rated what, gave a gain of {percent_range(control.gain)}, {seen} it."
+    ]
+
+
+def _answer(result: AccuracyResult) -> str:
+    effect = "cuts the error of predicted ratings" if result.measure == "MAD" else "improves lists"
+    size = (
+        f"The best model ({result.model}) {effect} by {percent_range(result.gain)} against the "
+        f"best simple alternative ({result.baseline})."
+    )
+    if result.critical_mass:
+        sure = f"The gain reaches the {percent(result.target)} target from {describe_mass(result.critical_mass)}."
+    elif result.verdict == "no_gain":
+        sure = f"That is surely below the {percent(result.target)} target."
+    else:
+        sure = result.reason or ""
+    if result.time_split and result.verdict == "cannot_tell" and not result.needs:
+        later = result.time_split
+        sure += (
+            f" On the latest data the gain over {later.baseline} is {percent_range(later.gain)}."
+        )
+    return " ".join(filter(None, [size, sure, _disagreement(result)]))
+
+
+def _disagreement(result: AccuracyResult) -> str:
+    if not result.lists:
+        return ""
+    gain = result.lists.gain
+    if result.verdict != "helps" and helps(gain, result.target):
+        return (
+            "Top-n lists disagree: CF is better than popularity at finding what people went on to "
+            f"rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as clicks."
+        )
+    if result.verdict == "helps" and gain.high < result.target:
+        return f"Top-n lists disagree: there CF gains {percent_range(gain)} over popularity."
+    return ""
+
+
+def _curve(result: AccuracyResult) -> Chart:
+    sizes = [float(point.at) for point in result.curve]
+    if result.critical_mass:
+        title = f"The gain reaches the target from {describe_mass(result.critical_mass)}"
+    elif result.verdict == "no_gain":
+        title = f"With all {sizes[-1]:,.0f} users, the gain is below the target"
+    else:
+        title = f"With all {sizes[-1]:,.0f} users the gain is {percent(result.gain.estimate)}, which settles nothing"
+    series = [Series("Measured", sizes, [point.gain for point in result.curve])]
+    if result.forecast and (points := result.forecast.points):
+        ahead = [result.curve[-1], *points]
+        series.append(
+            Series("Forecast", [float(p.at) for p in ahead], [p.gain for p in ahead], True)
+        )
+    return Chart(
+        title,
+        "Users that the models learn from",
+        f"Gain in {result.measure} over the best baseline",
+        series,
+        "The bands are 95% intervals.",
+        percent=True,
+        log_x=True,
+        target=result.target,
+    )
+
+
+def _outlook(result: AccuracyResult) -> list[str]:
+    forecast = result.forecast
+    if forecast is None:
+        return []
+    check = forecast.back_test[-1]
+    back_test = (
+        f"From a quarter of the users, the same method predicted {percent_range(check.gain)} for "
+        f"all {check.at:,}, where the measured gain is {percent(result.gain.estimate)}."
+    )
+    if not forecast.points:
+        return [f"There is no forecast, because it missed in its back-test. {back_test}"]
+    point = forecast.points[len(forecast.points) // 2]
+    reach = forecast.reaches_target_at
+    target = f" You reach the target at about {about(reach)} users." if reach else ""
+    return [
+        f"Forecast: at {point.at:,} users who each give as much as now, expect a gain of "
+        f"{percent_range(point.gain)}.{target} {back_test}"
+    ]
+
+
+def _method(result: AccuracyResult) -> list[str]:
+    sampled = result.tested_users < result.eligible_users
+    who = f"a random {result.tested_users:,} of the" if sampled else "each of the"
+    times = "once" if result.draws == 1 else f"{result.draws} times over"
+    measure = (
+        "MAD is the mean absolute error of a predicted rating. Every model gets a monotone "
+        "calibration, and built-in CF adds its taste to the strongest baseline."
+        if result.measure == "MAD"
+        else f"{result.measure} rewards hidden items that stand high in a list drawn from the whole catalogue."
+    )
+    return [
+        f"Accuracy: {result.hidden} items were hidden from {who} {result.eligible_users:,} users "
+        f"who have enough, {times}. The verdict speaks for such users alone. Models learned from "
+        "nested random pools of users, and were tuned and chosen on validation data within the "
+        f"pool. {measure} Intervals are paired over users, and hold at once for all sizes and models.",
+        *describe_control(result.control, "taste"),
+    ]

@@ -1,0 +1,69 @@
+"""The modes study in words and charts."""
+
+from recpilot.report.accuracy import describe_control
+from recpilot.report.blocks import Block, Chart, Section, Series, percent, percent_range
+from recpilot.studies.advice import describe_needs
+from recpilot.studies.modes.result import Inference, ModesResult
+
+QUESTION = "Should the search modes be kept apart?"
+_TITLES = {
+    "pool": "Keeping the modes apart gains nothing useful",
+    "separate": "A model for each mode beats pooling",
+    "blend": "A blend of the modes beats pooling",
+    "cannot_tell": "The data does not show whether modes matter",
+}
+
+
+def section(result: ModesResult) -> Section:
+    arms = {"Separate": result.separate, "Blend": result.blend}
+    chart = Chart(
+        _TITLES[result.verdict],
+        "Treatment",
+        f"Gain in {result.measure} over pooling",
+        [
+            Series("True modes", list(arms), [arm.gain for arm in arms.values()]),
+            Series("Shuffled modes", list(arms), [arm.shuffled_gain for arm in arms.values()]),
+        ],
+        "Shuffled labels show what splitting the data does by itself. The lines are 95% intervals.",
+        percent=True,
+        target=result.target,
+    )
+    blocks: list[Block] = [chart, *([_inference(result.inference)] if result.inference else [])]
+    method = (
+        f"Modes: the same hidden items of {result.tested_users:,} users were scored by one model "
+        "of all modes that knows each mode's mean, by a model for each mode, and by a blend whose "
+        f"weight was learned on validation data. {percent(result.fallback_share)} of the hidden "
+        "items were in modes too small for a model of their own, and fell back to pooling."
+    )
+    control = describe_control(result.control, "separate taste in each mode")
+    return Section(QUESTION, result.verdict, _answer(result), blocks, [method, *control])
+
+
+def _answer(result: ModesResult) -> str:
+    separate, blend = percent_range(result.separate.gain), percent_range(result.blend.gain)
+    if result.verdict == "separate":
+        return f"Give each mode its own model. That gains {separate} over pooling them."
+    if result.verdict == "blend":
+        return (
+            f"Blend a model of all modes, at {result.pooling:.0%}, with one of the visitor's mode. "
+            f"That gains {blend} over pooling them."
+        )
+    both = f"Separating gains {separate} over pooling, and blending {blend}."
+    if result.verdict == "pool":
+        return f"Use one model for all modes. {both}"
+    return " ".join(
+        filter(None, [both, result.reason, result.needs and describe_needs(result.needs)])
+    )
+
+
+def _inference(inference: Inference) -> Chart:
+    ratings = f"last {inference.last_ratings} ratings"
+    title = (
+        f"A visitor's {ratings} give away their mode {inference.accuracy.estimate:.0%} of the time"
+        if inference.advantage.low > 0
+        else f"A visitor's {ratings} do not give away their mode, so ask them"
+    )
+    names = ["Inferred from ratings", "Always the commonest mode"]
+    series = Series("Right", names, [inference.accuracy, inference.commonest])
+    caption = f"Measured on {inference.users:,} users whom the model had not seen."
+    return Chart(title, "Guess", "Share of right guesses", [series], caption, True, bars=True)

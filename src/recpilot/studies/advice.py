@@ -1,0 +1,89 @@
+"""From the verdicts to the decision."""
+
+from typing import Literal
+
+from recpilot.frozen import Frozen
+from recpilot.studies.accuracy.result import AccuracyResult
+from recpilot.studies.evidence import Needs
+from recpilot.studies.shopping.result import ShoppingResult
+from recpilot.studies.study_result import Skipped
+
+
+class Advice(Frozen):
+    decision: Literal["build", "personal_lists", "strip_only", "wait", "do_not_build", "collect"]
+    headline: str
+    next_step: str
+
+
+def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skipped | None) -> Advice:
+    """The first rule that fits."""
+    store = shopping if isinstance(shopping, ShoppingResult) else None
+    if isinstance(accuracy, AccuracyResult) and accuracy.verdict == "helps":
+        return _when_accurate(accuracy, store)
+    if store and store.verdict == "helps":
+        return Advice(
+            decision="strip_only",
+            headline="Build the similar-products strip only.",
+            next_step=f"Use the {store.strip} strip, and confirm it with a live test.",
+        )
+    if isinstance(accuracy, Skipped):
+        return Advice(decision="collect", headline="Collect more data.", next_step=accuracy.skipped)
+    baseline = _IN_PRACTICE[accuracy.baseline]
+    if users := accuracy.forecast and accuracy.forecast.reaches_target_at:
+        return Advice(
+            decision="wait",
+            headline=f"Wait until about {float(f'{users:.2g}'):,.0f} users.",
+            next_step=f"Until then, {baseline}.",
+        )
+    if accuracy.verdict == "no_gain":
+        return Advice(
+            decision="do_not_build", headline="Don't build it.", next_step=f"Instead, {baseline}."
+        )
+    wanted = describe_needs(accuracy.needs) if accuracy.needs else _UNSETTLED
+    return Advice(
+        decision="collect",
+        headline="Collect more data.",
+        next_step=f"{wanted} Meanwhile, {baseline}.",
+    )
+
+
+_UNSETTLED = "A live test against the baseline, or a longer stretch of data, would settle it."
+_ADJUSTED = "rank items by their average rating, adjusted for how each user rates"
+_IN_PRACTICE = {
+    "item average": "rank items by their average rating",
+    "bias": f"{_ADJUSTED} (bias)",
+    "bias with slopes": f"{_ADJUSTED} (bias with slopes)",
+    "popularity": "show the most popular items",
+    "recent popularity": "show what has been popular lately",
+}
+
+
+def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None) -> Advice:
+    start = f"Start with the best model here: {accuracy.model}."
+    if store and store.verdict == "helps":
+        return Advice(
+            decision="build",
+            headline="Build it, and confirm with a live test.",
+            next_step=f"{start} On product pages, use the {store.strip} strip.",
+        )
+    if store and store.verdict == "no_gain":
+        pages = f"On product pages, use the winning simple store: {store.rival}."
+    else:
+        pages = "The effect on browsing is unknown."
+    return Advice(
+        decision="personal_lists",
+        headline="Worth it for personal lists.",
+        next_step=f"{start} {pages}",
+    )
+
+
+def describe_needs(needs: Needs) -> str:
+    ways = []
+    if needs.users:
+        ways.append(f"about {needs.users:,} users like these")
+    if needs.ratings_per_user:
+        ways.append(f"about {needs.ratings_per_user:,} items from each present user")
+    if ways:
+        return f"In all, {', or '.join(ways)}, would probably tell."
+    amount = f"More than {needs.tried} times the data" if (needs.tried or 0) > 1 else "More data"
+    return f"{amount} is needed: above all, more items from each user."

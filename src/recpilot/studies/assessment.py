@@ -1,0 +1,81 @@
+"""Run studies on one set of ratings, and gather what they find."""
+
+import platform
+import time
+from collections.abc import Callable, Collection
+from functools import partial
+from importlib.metadata import version
+from typing import Any, Literal, TypeAlias
+
+from recpilot.data.ratings import Ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.recommenders.protocol import Recommender, name_of
+from recpilot.studies.accuracy import study as accuracy
+from recpilot.studies.advice import advise
+from recpilot.studies.context import Context
+from recpilot.studies.im import study as im
+from recpilot.studies.modes import study as modes
+from recpilot.studies.result import Result, Run
+from recpilot.studies.runner import Runner
+from recpilot.studies.settings import Settings
+from recpilot.studies.shopping import study as shopping
+from recpilot.studies.study_result import Skipped, StudyResult
+
+Study: TypeAlias = Literal["accuracy", "modes", "shopping"]
+ALL_STUDIES: tuple[Study, ...] = ("accuracy", "modes", "shopping")
+
+
+def run_studies(
+    ratings: Ratings,
+    studies: Collection[Study],
+    settings: Settings,
+    runner: Runner,
+    recommenders: tuple[Recommender, ...] = (),
+) -> Result:
+    """Under the paper protocol, Im's figures stand beside the verdicts that correct them."""
+    context = Context(runner, settings.protocol, settings.target, recommenders)
+    paper = settings.protocol == "paper"
+    brief = {"details": False} if paper else {}
+    work: dict[str, Callable[[], StudyResult]] = {
+        "accuracy": partial(
+            accuracy.run, ratings, context, settings.accuracy.model_copy(update=brief)
+        ),
+        "modes": partial(modes.run, ratings, context, settings.modes.model_copy(update=brief)),
+        "shopping": partial(shopping.run, ratings, context, settings.shopping),
+    }
+    work = {name: run for name, run in work.items() if name in studies}
+    if paper and work.keys() & {"accuracy", "modes"}:
+        work["im"] = partial(im.run, ratings, context, settings.im)
+    found: dict[str, Any] = {}
+    seconds = {}
+    for name, run in work.items():
+        start = time.perf_counter()
+        try:
+            found[name] = run()
+        except UnsuitableDataError as reason:
+            found[name] = Skipped(skipped=str(reason))
+        seconds[name] = round(time.perf_counter() - start, 3)
+    if "accuracy" in found and not paper:
+        found["advice"] = advise(found["accuracy"], found.get("shopping"))
+    record = Run(
+        versions={"python": platform.python_version()}
+        | {package: version(package) for package in ("recpilot", "numpy", "scipy", "numba")},
+        seed=settings.seed,
+        settings=_recorded(settings, work) | {"recommenders": list(map(name_of, recommenders))},
+        input_hash=ratings.digest(),
+        seconds=seconds,
+    )
+    return Result(data=ratings.summary(), run=record, **found)
+
+
+def assess(ratings: Ratings, seed: int = 0, jobs: int = 1) -> Result:
+    """Every study, with default settings."""
+    return run_studies(ratings, ALL_STUDIES, Settings(seed=seed), Runner(seed, jobs))
+
+
+def _recorded(settings: Settings, ran: Collection[str]) -> dict[str, Any]:
+    recorded = settings.model_dump(mode="json", exclude={*ALL_STUDIES, "im"} - set(ran))
+    if "shopping" in ran and settings.shopping.strips:
+        # Results get forwarded, and a path tells of its owner.
+        recorded["shopping"]["strips"] = settings.shopping.strips.name
+    return recorded

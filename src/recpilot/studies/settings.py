@@ -1,0 +1,59 @@
+"""All settings of a run. One definition serves Python, the flags and the TOML file."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel, Field, ValidationError
+
+from recpilot.errors import InputError
+from recpilot.frozen import Frozen, explain
+from recpilot.studies.accuracy.settings import AccuracySettings
+from recpilot.studies.im.settings import ImSettings
+from recpilot.studies.modes.settings import ModesSettings
+from recpilot.studies.shopping.settings import ShoppingSettings
+
+ProtocolName: TypeAlias = Literal["default", "paper"]
+DEFAULT_TARGET = 0.01
+
+
+class Settings(Frozen):
+    seed: int = Field(0, ge=0)
+    protocol: ProtocolName = "default"
+    target: float = Field(DEFAULT_TARGET, gt=0, lt=1)
+    accuracy: AccuracySettings = Field(default_factory=AccuracySettings)
+    modes: ModesSettings = Field(default_factory=ModesSettings)
+    shopping: ShoppingSettings = Field(default_factory=ShoppingSettings)
+    im: ImSettings = Field(default_factory=ImSettings)
+
+    @classmethod
+    def load(cls, config: str | Path | None = None, **given: Any) -> "Settings":
+        """The file's values, under those given. None means "not given"."""
+        try:
+            return cls.model_validate(_merged({} if config is None else _read(Path(config)), given))
+        except ValidationError as error:
+            raise explain(error) from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}") from None
+    shopping = values.get("shopping")
+    if isinstance(shopping, dict) and isinstance(shopping.get("strips"), str):
+        shopping["strips"] = path.parent / shopping["strips"]
+    return values
+
+
+def _merged(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in given.items():
+        if isinstance(value, BaseModel):
+            value = value.model_dump(exclude_unset=True)
+        if isinstance(value, Mapping) and isinstance(base.get(key, {}), dict):
+            merged[key] = _merged(base.get(key, {}), value)
+        elif value is not None:
+            merged[key] = value
+    return merged
