@@ -1,0 +1,154 @@
+"""Tables 1, 2, 4 and 5, and the tests that the paper gives in its text."""
+
+from collections.abc import Mapping, Sequence
+
+from recpilot.report.blocks import Table
+from recpilot.stats.nonparametric import Trend
+from recpilot.studies.im.domains import DomainTests
+from recpilot.studies.im.result import Hypothesis, ImResult, Measure, SlopeTest, Statistics
+
+NAMES: dict[Measure, str] = {"mad": "MAD", "rank_gain": "rank gain", "mad_gain": "MAD gain"}
+PRIMARY: tuple[Measure, ...] = ("mad", "rank_gain")
+CLAIMS = {
+    "H1": "Accuracy rises with the number of users",
+    "H2": "It rises faster in one domain than in another",
+    "H3a": "With few users, it is higher in scanning than in problemistic search",
+    "H3b": "It rises faster in problemistic search than in scanning",
+    "H4": "It is higher in one mode than in mixed modes",
+}
+SHARED_USERS = "Points on one curve share their users, so these p-values are too small."
+_MOST_ROWS = 30
+_TREND = ("Slope for 1,000 users", "z", "p")
+_STATISTICS = ("Users", "Items", "Ratings", "Ratings a user", "Mean", "Standard deviation")
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+
+
+def _p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _statistics(row: Statistics) -> list[str]:
+    counts = [f"{count:,}" for count in (row.users, row.items, row.ratings)]
+    return [*counts, f"{row.ratings / row.users:.1f}", number(row.mean, 2), number(row.sd, 2)]
+
+
+def _largest(result: ImResult) -> list[Statistics]:
+    return sorted(result.statistics, key=lambda row: -row.ratings)[:_MOST_ROWS]
+
+
+def _trend(test: Trend | None) -> list[str]:
+    if test is None:
+        return ["too few shared sizes", "", ""]
+    return [number(1000 * test.slope), number(test.z, 2), _p(test.p)]
+
+
+def _scale(result: ImResult) -> str:
+    return f"{result.scale[0]:g} to {result.scale[1]:g}"
+
+
+def table_1(result: ImResult) -> list[Table]:
+    caption = f"On a scale of {_scale(result)}."
+    if len(result.statistics) > _MOST_ROWS:
+        caption += f" The {_MOST_ROWS} largest of {len(result.statistics):,} modes."
+    tests = [
+        [
+            f"{row.mode} − {row.against}",
+            of,
+            number(test.difference),
+            name,
+            number(test.z, 2),
+            _p(test.p),
+        ]
+        for row in result.differences
+        for name in ["Wilcoxon, paired" if row.paired else "Mann–Whitney"]
+        for of, test in (("mean", row.mean), ("spread", row.spread))
+    ]
+    return [
+        Table(
+            "Table 1. The ratings",
+            ("Mode", *_STATISTICS),
+            [[row.mode, *_statistics(row)] for row in _largest(result)],
+            caption,
+        ),
+        Table(
+            "Table 1. Do the modes differ?",
+            ("Modes", "In", "Difference", "Test", "z", "p"),
+            tests,
+            "One value a user. Spread is the mean distance of their ratings from the mode's mean.",
+        ),
+    ]
+
+
+def table_1_of_domains(results: Mapping[str, ImResult], tests: DomainTests) -> list[Table]:
+    return [
+        Table(
+            "Table 1. The ratings",
+            ("Domain", "Scale", "Mode", *_STATISTICS),
+            [
+                [name, _scale(result), row.mode, *_statistics(row)]
+                for name, result in results.items()
+                for row in _largest(result)
+            ],
+        ),
+        Table(
+            "Table 1. Do the domains differ in their mean rating?",
+            ("Domains", "Mode", "Difference", "t", "p"),
+            [
+                [f"{r.domain} − {r.against}", r.mode, number(r.difference), number(r.t, 2), _p(r.p)]
+                for r in tests.differences[:_MOST_ROWS]
+            ],
+            "Welch's test of the users' means, with each scale stretched to run from 0 to 1.",
+        ),
+    ]
+
+
+def table_2(result: ImResult) -> Table:
+    return Table(
+        "Table 2. Does accuracy change with the number of users?",
+        ("Mode", "Measure", *_TREND),
+        [
+            [curve.mode, NAMES[measure], *_trend(test)]
+            for curve in result.curves
+            for measure, test in curve.rise.items()
+        ],
+        "Wilcoxon's signed-rank test. z is negative where the least-squares line is nearer to the "
+        f"curve than a level line is. {SHARED_USERS}",
+    )
+
+
+def slopes(tests: Sequence[SlopeTest]) -> Table:
+    return Table(
+        "Slope tests. Does one curve rise faster than the other?",
+        ("Curves", "Measure", *_TREND),
+        [[f"{t.name} − {t.against}", NAMES[t.measure], *_trend(t.trend)] for t in tests],
+        f"The test of Table 2, on the difference between two curves. {SHARED_USERS}",
+    )
+
+
+def table_4(result: ImResult) -> Table:
+    return Table(
+        "Table 4. Does the mix of modes matter?",
+        ("Scored in", "Measure", "Kendall's W", "p"),
+        [
+            [mode, NAMES[measure], number(tests[measure].w), _p(tests[measure].p)]
+            for mode, tests in result.concordances()
+            for measure in PRIMARY
+        ],
+        "W is 1 where every draw of users puts the five mixes in the same order. The draws share "
+        "their users, so these p-values are too small. H4 uses the rows for both modes.",
+    )
+
+
+def table_5(hypotheses: Mapping[str, Hypothesis]) -> Table:
+    return Table(
+        "Table 5. The hypotheses",
+        ("Hypothesis", "Result", "Why"),
+        [
+            [f"{name}. {CLAIMS[name]}", row.result.replace("_", " "), row.reason]
+            for name, row in hypotheses.items()
+        ],
+        f"Not supported does not mean refuted: the test may lack the data. {SHARED_USERS}",
+    )

@@ -1,0 +1,1 @@
+"""Im's study of domains and search modes, to the letter."""
