@@ -1,6 +1,7 @@
 """The studies, as Python users call them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from recpilot.kernels.threads import cores
 from recpilot.recommenders.protocol import Recommender
 from recpilot.report.saving import Assessment, Domains
 from recpilot.studies.assessment import ALL_STUDIES, Study, run_studies
+from recpilot.studies.checkpoints import FOLDER, Checkpoints
+from recpilot.studies.cluster import connected
 from recpilot.studies.domains import compare_domains
 from recpilot.studies.runner import Progress, Runner
 from recpilot.studies.settings import Settings
@@ -21,18 +24,21 @@ def assess(
     """Run every study that the data allows, or only `studies`.
 
     Options: `seed`, `protocol`, `target`, `config` (a TOML file), `jobs`, `recommenders` (your
-    own), `progress` (called with stage, done, total), and a dict of settings for each of
-    `accuracy`, `modes`, `shopping` and `im`.
+    own), `progress` (called with stage, done, total), `cluster` (a Dask client or address),
+    `checkpoints` (a folder from which an interrupted run resumes), and a dict of settings for
+    each of `accuracy`, `modes`, `shopping` and `im`.
     """
     if not studies or not set(studies) <= set(ALL_STUDIES):
         raise InputError(f"studies must be a list of some of {', '.join(ALL_STUDIES)}.")
-    return Assessment(**dict(run_studies(_checked(ratings), studies, *_prepare(**options))))
+    with _prepared(**options) as how:
+        return Assessment(**dict(run_studies(_checked(ratings), studies, *how)))
 
 
 def compare(domains: Mapping[str, Ratings], **options: Any) -> Domains:
     """Put named domains side by side. The options are those of `assess`."""
     checked = {name: _checked(ratings) for name, ratings in domains.items()}
-    return Domains(**dict(compare_domains(checked, *_prepare(**options))))
+    with _prepared(**options) as how:
+        return Domains(**dict(compare_domains(checked, *how)))
 
 
 def _checked(ratings: object) -> Ratings:
@@ -41,14 +47,22 @@ def _checked(ratings: object) -> Ratings:
     return ratings
 
 
-def _prepare(
+@contextmanager
+def _prepared(
     config: str | Path | None = None,
     jobs: int | None = None,
     recommenders: Sequence[Recommender] = (),
     progress: Progress | None = None,
+    cluster: Any = None,
+    checkpoints: str | Path | None = None,
     **given: Any,
-) -> tuple[Settings, Runner, tuple[Recommender, ...]]:
+) -> Iterator[tuple[Settings, Runner, tuple[Recommender, ...]]]:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
-    return settings, Runner(settings.seed, jobs or cores(), progress), tuple(recommenders)
+    saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)
+    with connected(cluster) as client:
+        runner = Runner(settings.seed, jobs or cores(), progress, client, saved)
+        yield settings, runner, tuple(recommenders)
+    if saved:
+        saved.clear()

@@ -47,6 +47,9 @@ class StudyFlags:
         float | None, _flag("The smallest useful gain, as a fraction. Default: 0.01.")
     ] = None
     config: Annotated[Path | None, _flag("Settings in TOML. Flags override them.", "FILE")] = None
+    cluster: Annotated[str | None, _flag("A Dask scheduler to run the trials on.", "ADDRESS")] = (
+        None
+    )
     recommender: Annotated[
         list[str] | None, _flag("Your own model, to enter beside ours. Repeatable.", "MODULE:NAME")
     ] = None

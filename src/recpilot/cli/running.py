@@ -41,6 +41,8 @@ def run_study(
             target=flags.target,
             config=flags.config,
             progress=progress,
+            cluster=flags.cluster,
+            checkpoints=out,
             **settings,
         )
         report = result.save(out) if out else None

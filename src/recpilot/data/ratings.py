@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -71,33 +70,27 @@ class Ratings:
         liked = self.take(self.values >= threshold)
         return replace(liked, values=np.ones(len(liked)), scale=(0.0, 1.0), implicit=True)
 
-    @cached_property
+    @property
     def pairs(self) -> Ints:
         """For each row, the place of its (user, item) among the cells of `by_user`."""
-        if len(self.mode_ids) == 1:
-            return np.arange(len(self), dtype=np.int32)
-        new = (np.diff(self.users, prepend=-1) != 0) | (np.diff(self.items, prepend=-1) != 0)
-        return np.cumsum(new, dtype=np.int32) - 1
+        return self.derived(_pairs)
 
-    @cached_property
+    @property
     def by_user(self) -> Rows:
-        """A row a user, sorted by item. A user's ratings of one item in several modes are averaged."""
-        users, items, values = self.users, self.items, self.values
-        if len(self.mode_ids) > 1:
-            first = np.diff(self.pairs, prepend=-1) != 0
-            users, items = users[first], items[first]
-            values = np.bincount(self.pairs, values) / np.bincount(self.pairs)
-        starts = np.searchsorted(users, np.arange(len(self.user_ids) + 1, dtype=np.int32))
-        # Copies are writable; read-only arrays would make numba compile every kernel twice.
-        return Rows(starts.astype(np.int64), items.copy(), values.copy())
+        """A row a user, sorted by item. Ratings of one item in several modes are averaged."""
+        return self.derived(_by_user)
 
-    @cached_property
+    @property
     def by_item(self) -> Rows:
         """`by_user` with a row an item."""
-        return self.by_user.transposed(len(self.item_ids))
+        return self.derived(_by_item)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in self.__dict__.items() if name != "_derived"}
 
     def derived(self, compute: Callable[["Ratings"], T]) -> T:
         """`compute(self)`, worked out once, for what several models need of the same ratings."""
+        # Not cached_property: before Python 3.12 it makes all threads wait on one lock.
         known: dict[object, T] = self.__dict__.setdefault("_derived", {})
         if compute not in known:
             known[compute] = compute(self)
@@ -138,3 +131,25 @@ class Ratings:
             matched=int((catalog.ids.find(self.item_ids)[rated] != UNKNOWN).sum()),
             categories=len(catalog.members(self.item_ids)),
         )
+
+
+def _pairs(ratings: Ratings) -> Ints:
+    if len(ratings.mode_ids) == 1:
+        return np.arange(len(ratings), dtype=np.int32)
+    new = (np.diff(ratings.users, prepend=-1) != 0) | (np.diff(ratings.items, prepend=-1) != 0)
+    return np.cumsum(new, dtype=np.int32) - 1
+
+
+def _by_user(ratings: Ratings) -> Rows:
+    users, items, values = ratings.users, ratings.items, ratings.values
+    if len(ratings.mode_ids) > 1:
+        first = np.diff(ratings.pairs, prepend=-1) != 0
+        users, items = users[first], items[first]
+        values = np.bincount(ratings.pairs, values) / np.bincount(ratings.pairs)
+    starts = np.searchsorted(users, np.arange(len(ratings.user_ids) + 1, dtype=np.int32))
+    # Copies are writable; read-only arrays would make numba compile every kernel twice.
+    return Rows(starts.astype(np.int64), items.copy(), values.astype(np.float64))
+
+
+def _by_item(ratings: Ratings) -> Rows:
+    return ratings.by_user.transposed(len(ratings.item_ids))

@@ -92,8 +92,8 @@ class ListContest:
 
     @property
     def _groups(self) -> list[Sequence[Recommender]]:
-        baselines: list[Sequence[Recommender]] = [(Popularity(),), _RECENT][: 1 + self.timed]
-        return [*baselines, *_CANDIDATES, *((model,) for model in self.own)]
+        baselines: list[Sequence[Recommender]] = [(Popularity(),), _RECENT]
+        return [*baselines[: 1 + self.timed], *_CANDIDATES, *((model,) for model in self.own)]
 
     @property
     def names(self) -> tuple[list[str], list[str]]:

@@ -21,7 +21,7 @@ from recpilot.recommenders.user_knn import UserKNN
 
 _SLOPES = Bias(slopes=True)
 _BASELINES = ItemAverage(), Bias(), _SLOPES
-_CANDIDATES = UserKNN(), ItemKNN(), Factors()
+_CANDIDATES: tuple[Recommender, ...] = UserKNN(), ItemKNN(), Factors()
 
 
 @dataclass(frozen=True)

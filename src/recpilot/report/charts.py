@@ -6,6 +6,7 @@ import textwrap
 import threading
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import style, ticker
@@ -52,7 +53,7 @@ def draw(chart: Chart) -> str:
             _lines(axes, chart)
         _values_axis(axes, chart, across=bool(names))
         if count > 1:
-            handles = axes.containers if names else axes.lines[:count]
+            handles: list[Any] = list(axes.containers if names else axes.lines[:count])
             labels = [series.name for series in chart.series]
             figure.legend(handles[-count:], labels, loc="outside lower center", ncols=columns)
         text = io.StringIO()

@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any, Literal, TypeAlias
@@ -33,6 +34,8 @@ def run_studies(
     recommenders: tuple[Recommender, ...] = (),
 ) -> Result:
     """Under the paper protocol, Im's figures stand beside the verdicts that correct them."""
+    digest = ratings.digest()
+    runner = _resumable(runner, digest, studies, settings, recommenders)
     context = Context(runner, settings.protocol, settings.target, recommenders)
     paper = settings.protocol == "paper"
     brief = {"details": False} if paper else {}
@@ -62,7 +65,7 @@ def run_studies(
         | {package: version(package) for package in ("recpilot", "numpy", "scipy", "numba")},
         seed=settings.seed,
         settings=_recorded(settings, work) | {"recommenders": list(map(name_of, recommenders))},
-        input_hash=ratings.digest(),
+        input_hash=digest,
         seconds=seconds,
     )
     return Result(data=ratings.summary(), run=record, **found)
@@ -71,6 +74,26 @@ def run_studies(
 def assess(ratings: Ratings, seed: int = 0, jobs: int = 1) -> Result:
     """Every study, with default settings."""
     return run_studies(ratings, ALL_STUDIES, Settings(seed=seed), Runner(seed, jobs))
+
+
+def _resumable(
+    runner: Runner,
+    digest: str,
+    studies: Collection[Study],
+    settings: Settings,
+    recommenders: tuple[Recommender, ...],
+) -> Runner:
+    strips = settings.shopping.strips
+    # Nothing tells whether the team's own code has changed, so its trials always run again.
+    if runner.checkpoints is None or recommenders or (strips and not strips.is_file()):
+        return replace(runner, checkpoints=None)
+    inputs = (
+        digest,
+        *sorted(studies),
+        settings.model_dump_json(),
+        strips.read_bytes() if strips else b"",
+    )
+    return replace(runner, checkpoints=runner.checkpoints.of_run(*inputs))
 
 
 def _recorded(settings: Settings, ran: Collection[str]) -> dict[str, Any]:

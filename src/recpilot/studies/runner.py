@@ -1,30 +1,33 @@
-"""The one place that knows of threads, progress, Ctrl-C and the seeds of trials."""
+"""The one place that knows of threads, the cluster, progress, Ctrl-C and resuming."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from recpilot.arrays import Array
 from recpilot.kernels.threads import CREW, Crew, cores
-from recpilot.seeds import stream
+from recpilot.studies.checkpoints import Checkpoints
+from recpilot.studies.cluster import on_cluster
+from recpilot.studies.trial import Key, Outcome, Shared, Stage
 
-Shared = TypeVar("Shared")
-Key: TypeAlias = tuple[int, ...]
-Outcome: TypeAlias = dict[str, Array]  # plain arrays, so that it can be stored without pickle
+__all__ = ["Key", "Outcome", "Progress", "Runner"]
+
 Progress: TypeAlias = Callable[[str, int, int], None]  # stage, trials done, trials in all
 
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs independent trials. The outcomes depend on the seed, and never on `jobs`."""
+    """Runs independent trials. The outcomes depend on the seed, and never on where they run."""
 
     seed: int = 0
     jobs: int = field(default_factory=cores)
     progress: Progress | None = None
+    cluster: Any = None  # a Dask client
+    checkpoints: Checkpoints | None = None
 
     def run(
         self,
@@ -38,23 +41,38 @@ class Runner:
         `stage` labels the progress bar and names the random streams, so no two stages of a run
         share a name. `trial` is a module-level function. List the longest trials first.
         """
-        crew = Crew(self.jobs)
         report = self.progress or (lambda *_: None)
+        report(stage, 0, len(keys))
+        saved = self.checkpoints and self.checkpoints.next_stage()
+        done = saved.load(keys) if saved else {}
+        if done:
+            report(stage, len(done), len(keys))
+        work = Stage(stage, trial, shared, self.seed)
+        left = [key for key in keys if key not in done]
+        finishing = on_cluster(self.cluster, work, left) if self.cluster else self._here(work, left)
+        with closing(finishing):
+            for key, outcome in finishing:
+                done[key] = outcome
+                if saved:
+                    saved.store(key, outcome)
+                report(stage, len(done), len(keys))
+        return [done[key] for key in keys]
 
-        def work(key: Key) -> Outcome:
+    def _here(
+        self, work: Stage[Any], keys: list[Key]
+    ) -> Generator[tuple[Key, Outcome], None, None]:
+        crew = Crew(self.jobs)
+
+        def with_core(key: Key) -> tuple[Key, Outcome]:
             CREW.set(crew)
             with crew.idle:
-                return trial(shared, key, stream(self.seed, stage, *key))
+                return key, work(key)
 
-        report(stage, 0, len(keys))
         pool = ThreadPoolExecutor(self.jobs)
         try:
             with threadpool_limits(1):
-                futures = [pool.submit(work, key) for key in keys]
-                for done, future in enumerate(as_completed(futures), 1):
-                    future.result()
-                    report(stage, done, len(keys))
-            return [future.result() for future in futures]
+                for future in as_completed([pool.submit(with_core, key) for key in keys]):
+                    yield future.result()
         finally:
             crew.stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
