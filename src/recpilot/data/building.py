@@ -115,7 +115,7 @@ def _sort_by_key(*columns: Numbered) -> tuple[Ints, Bools]:
 def _one_a_key(order: Ints, firsts: Bools, times: Floats | None, latest: bool) -> Ints:
     """Of each key's rows, the last of those with the best time. Any time is better than none."""
     lasts = np.append(firsts[1:], True)
-    keep = order[lasts]
+    keep: Ints = order[lasts]
     if times is not None:
         repeated = ~(firsts & lasts)
         rows, starts = order[repeated], np.flatnonzero(firsts[repeated])

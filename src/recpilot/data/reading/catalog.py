@@ -85,7 +85,7 @@ def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Re
 
 def _name_columns(table: Table, options: ReadOptions) -> None:
     filled = [column for column in table.columns if column.sample()]
-    if len(table.columns) == 24 and len(categories.from_flags(table.columns[5:])) == 19:
+    if len(table.columns) == 24 and all({*c.sample()} <= {"0", "1"} for c in table.columns[5:]):
         titles = _U_ITEM.split("|")
     elif len(filled) == 2:  # titles are distinct, and categories repeat or come in lists
         sample = filled[1].sample()

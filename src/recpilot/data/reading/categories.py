@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from recpilot.data.reading.numbers import BLANKS, cast_numbers
 from recpilot.data.reading.table import Column
 
 _NO_CATEGORY = BLANKS | {"(no genres listed)", "uncategorized", "uncategorised", "nan"}
-_LIST = re.compile(r"\[[\[\s]*(['\"].*)?\]", re.DOTALL)  # as pandas or JSON writes one
+_LIST = re.compile(r"\[[\[\s]*(['\"{\]].*)?\]", re.DOTALL)  # as pandas or JSON writes one
 
 
 def from_cells(column: Column, separator: str | None) -> list[list[str]]:
@@ -29,9 +30,11 @@ def from_flags(columns: list[Column]) -> dict[str, list[int]]:
     members = {}
     for column in columns:
         values = cast_numbers(column) if column.name and column.is_flat else None
-        if values is not None and np.isin(values[~np.isnan(values)], (0, 1)).all():
+        if values is None or np.isnan(values).all():
+            continue
+        if np.isin(np.nan_to_num(values), (0, 1)).all():
             members[column.name] = np.flatnonzero(values == 1).tolist()
-    return members if sum(map(bool, members.values())) >= 3 else {}
+    return members if len(members) >= 3 else {}
 
 
 def _separator(name: str, cells: list[str]) -> str:
@@ -51,12 +54,9 @@ def _separator(name: str, cells: list[str]) -> str:
 
 
 def _split(text: str, separator: str) -> Iterator[str]:
-    if separator != "none" or text.startswith("["):
-        try:
-            if _LIST.fullmatch(text) or text.startswith("[{"):
-                return _flatten(ast.literal_eval(text))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            pass  # it only looked like a list
+    if _LIST.fullmatch(text):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return _flatten(ast.literal_eval(text))
     return iter([text] if separator == "none" else text.split(separator))
 
 

@@ -39,8 +39,11 @@ def guests(users: Coded, implicit: bool) -> Bools:
     `0` or `NA` can be a real id, so it is a stand-in only if it far outweighs every real one.
     """
     certain = _GUESTS | {"null"} if implicit else _GUESTS
-    nobody = np.array([text.lower() in certain for text in users.texts], bool)
-    doubtful = np.array([text.lower() in _STAND_INS for text in users.texts], bool)
+    nobody, doubtful = np.zeros((2, len(users.texts)), bool)
+    suspects = certain | _STAND_INS
+    for code, text in enumerate(map(str.lower, users.texts)):
+        if text in suspects:
+            (nobody if text in certain else doubtful)[code] = True
     if doubtful.any():
         rows = np.bincount(users.codes, minlength=len(users.texts))
         real = rows[~(nobody | doubtful)]
@@ -54,8 +57,20 @@ def number(coded: Coded, keep: Bools) -> Numbered:
     codes = coded.codes if keep.all() else coded.codes[keep]
     used = np.zeros(len(coded.texts), bool)
     used[codes] = True
-    ids = Ids(tuple(sorted({t for t, use in zip(coded.texts, used.tolist(), strict=True) if use})))
-    return ids, ids.find(coded.texts)[codes]
+    # Sorting the codes spares a dictionary of all ids, which costs more than reading them.
+    order = sorted(np.flatnonzero(used).tolist(), key=coded.texts.__getitem__)
+    texts = np.array(coded.texts, object)[order]
+    new = np.append(True, texts[1:] != texts[:-1])
+    numbers = np.zeros(len(used), np.int32)
+    numbers[order] = np.cumsum(new) - 1
+    return Ids(tuple(texts[new])), numbers[codes]
+
+
+def twin_notes(role: str, ids: Ids) -> list[str]:
+    """Point out ids such as `12` and `12.0`, which a merge of two exports can leave."""
+    twins = sum(label[:-2] in ids.numbers for label in ids if label.endswith(".0"))
+    note = f"{role} ids that appear both with and without a final .0, and count as two: {twins:,}."
+    return [note] if twins else []
 
 
 def combine(columns: list[Column]) -> Coded:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from recpilot.arrays import Floats
+from recpilot.arrays import Floats, Ints
 from recpilot.data.building import Numbered, assemble
 from recpilot.data.ratings import Ratings
 from recpilot.data.reading import feedback, labels, names, skipping, wide
@@ -17,7 +17,7 @@ from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.roles import Roles, find_roles
 from recpilot.data.reading.skipping import Ledger
 from recpilot.data.reading.sources import RATINGS, read_table
-from recpilot.data.reading.table import Table, listed
+from recpilot.data.reading.table import Table, listed, nulls
 from recpilot.data.reading.times import read_times
 from recpilot.data.summary import Account
 from recpilot.errors import InputError
@@ -70,8 +70,9 @@ def _read(source: Any, options: ReadOptions) -> Ratings:
 def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]:
     table = read_table(source, options, RATINGS)
     layout = wide.find_layout(table, options)
+    described: dict[str, str] = {}
     if layout == "long":
-        roles, described = find_roles(table, options), {}
+        roles = find_roles(table, options)
     else:
         table, roles, described = wide.melt(table, layout, options)
     with ThreadPoolExecutor(1) as pool:  # Arrow lets go of the GIL
@@ -81,7 +82,7 @@ def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]
     ledger.require_rows(table.source)
     values = _read_feedback(table, roles, ledger, options)
     keep = ledger.keep
-    times = roles.time and read_times(table, roles.time, keep, options.date_order)[keep]
+    times = read_times(table, roles.time, keep, options.date_order)[keep] if roles.time else None
     columns = _Columns(
         labels.number(roles.user.coded(), keep),
         labels.number(roles.item.coded(), keep),
@@ -89,6 +90,8 @@ def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]
         labels.number_modes(table, roles.modes, keep) if roles.modes else None,
         None if times is None or np.isnan(times).all() else times,
     )
+    table.notes += labels.twin_notes("User", columns.users[0])
+    table.notes += labels.twin_notes("Item", columns.items[0])
     if values is not None:
         table.notes += _repeat_notes(columns, roles, ledger)
     return columns, Account(
@@ -106,9 +109,10 @@ def _read_feedback(
     values, column = None, roles.rating
     if column:
         values = skipping.read_values(table, column, ledger, options.missing)
-        if options.feedback != "implicit":
-            ledger.skip(np.isnan(values), "no rating")
-            ledger.require_rows(table.source)
+        # A purchase may have no rating, but a cell marked "not rated" is no purchase.
+        optional = nulls(column.cells) if options.feedback == "implicit" else np.False_
+        ledger.skip(np.isnan(values) & ~optional, "no rating")
+        ledger.require_rows(table.source)
         if feedback.is_implicit(table, column, values[ledger.keep], options):
             if feedback.holds_counts(column, values[ledger.keep]):
                 roles.counts.append(column)
@@ -133,7 +137,7 @@ def _repeat_notes(columns: _Columns, roles: Roles, ledger: Ledger) -> list[str]:
         return []
     users = columns.users[1]
     some = np.flatnonzero(users % (1 + len(users) // _REPEAT_SAMPLE) == 0)  # whole users
-    keys = users[some].astype(np.int64) * len(columns.items[0]) + columns.items[1][some]
+    keys: Ints = users[some].astype(np.int64) * len(columns.items[0]) + columns.items[1][some]
     if columns.modes:
         keys = keys * len(columns.modes[0]) + columns.modes[1][some]
     distinct, keys = np.unique(keys, return_inverse=True)

@@ -1,10 +1,12 @@
 """Which column plays which role. Where two could, the user is asked."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recpilot.data.reading import names
 from recpilot.data.reading.numbers import sampled_numbers
@@ -12,6 +14,12 @@ from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.table import Column, Table, listed, shown
 from recpilot.data.reading.times import holds_times
 from recpilot.errors import InputError
+
+_OPINION = re.compile(
+    r"yes|no|y|n|(dis)?liked?|love|hate|(thumbs?[ _]?)?(up|down)|(very )?(good|bad|poor)|excellent|"
+    r"(un|not )?helpful|positive|negative|neutral|[★☆*]+|[\d.]+ ?(stars?|/ ?\d+|out of .*)"
+)
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
 
 
 @dataclass
@@ -27,7 +35,7 @@ class Roles:
     spare: list[Column] = field(default_factory=list)
 
     def named(self) -> dict[str, str]:
-        columns = {
+        columns: dict[str, Iterable[Column | None]] = {
             "user": [self.user],
             "item": [self.item],
             "rating": [self.rating],
@@ -140,12 +148,24 @@ def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], 
         modes = [chooser.one("mode", "--mode-column")]
     if options.time_column is None:
         time = chooser.one("time", "--time-column", _is_time)
-        if time is None:
+        if time:
+            time = _with_clock(chooser, time)
+        else:
             chooser.table.notes += [
                 f"The column {shown(column.name)} holds no dates, so it is not the time."
                 for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
             ]
     return [mode for mode in modes if mode], time
+
+
+def _with_clock(chooser: Chooser, date: Column) -> Column:
+    """A date, joined to the time of day if another column has it."""
+    clocks = chooser.best("time", lambda c: c.sample() and all(map(_CLOCK.fullmatch, c.sample())))
+    if len(clocks) != 1 or sampled_numbers(date) is not None or ":" in "".join(date.sample()):
+        return date
+    parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
+    joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
+    return Column(f"{date.name} {clocks[0].name}", joined)
 
 
 def _is_time(column: Column) -> bool:
@@ -182,7 +202,22 @@ def _unnamed_rating(chooser: Chooser, options: ReadOptions, roles: Roles) -> Col
         raise chooser.which(found, "rating", advice)
     if not found and options.feedback == "explicit":
         raise chooser.missing("rating", "--rating-column")
+    if not found and options.feedback is None and roles.event is None:
+        _refuse_opinions(chooser)
     return chooser.take(found[0]) if found else None
+
+
+def _refuse_opinions(chooser: Chooser) -> None:
+    """A dislike that is written in words must not pass for a click."""
+    for column in chooser.free:
+        sample = [text.lower() for text in column.sample()]
+        opinions = sum(bool(_OPINION.fullmatch(text)) for text in sample)
+        if len(set(sample)) > 1 and 2 * opinions > len(sample):
+            raise InputError(
+                f"{chooser.table.source}: {shown(column.name)} seems to hold opinions, such as "
+                f"{shown(sample[0])}. Write them as numbers, or give --event-column and --events "
+                "to keep some as clicks, or --feedback implicit to keep all."
+            )
 
 
 def _could_be_ratings(column: Column) -> bool:

@@ -39,11 +39,11 @@ class Ledger:
 
 def blank_rows(table: Table, ids: Column) -> Bools:
     """Rows with nothing in them. Only rows with no id need a second look."""
-    blank = ids.coded().where(lambda text: not text)
+    blank = ids.coded().equal("")
     for column in table.columns:
         rows = np.flatnonzero(blank)
         if len(rows) and column.is_flat:
-            blank[rows] = column.take(rows).coded().where(lambda text: not text)
+            blank[rows] = column.take(rows).coded().equal("")
     return blank
 
 
@@ -66,10 +66,10 @@ def skip_unusable(table: Table, roles: Roles) -> Ledger:
     ledger.keep &= ~blank_rows(table, roles.user)
     ledger.skip(totals_rows(table, ledger.keep), "a row of totals")
     if not roles.user.exact:
-        header = users.where(roles.user.name.__eq__) & items.where(roles.item.name.__eq__)
+        header = users.equal(roles.user.name) & items.equal(roles.item.name)
         ledger.skip(header, "the header again")
-    ledger.skip(users.where(lambda text: not text), "no user id")
-    ledger.skip(items.where(lambda text: not text), "no item id")
+    ledger.skip(users.equal(""), "no user id")
+    ledger.skip(items.equal(""), "no item id")
     for column in (roles.user, roles.item):
         labels.check_digits(table, column, ledger.keep)
     return ledger

@@ -24,8 +24,11 @@ class Coded(NamedTuple):
     codes: Ints
 
     def where(self, test: Callable[[str], object]) -> Bools:
-        passed = np.array([bool(test(text)) for text in self.texts], bool)
+        passed = np.fromiter(map(test, self.texts), bool, len(self.texts))
         return passed[self.codes] if passed.any() else np.zeros(len(self.codes), bool)
+
+    def equal(self, text: str) -> Bools:
+        return self.where(text.__eq__) if text in self.texts else np.zeros(len(self.codes), bool)
 
 
 @dataclass(eq=False)
@@ -40,13 +43,11 @@ class Column:
         return not pa.types.is_nested(self.cells.type)
 
     def text(self, cell: object) -> str:
-        if cell is None or cell != cell:
-            return ""
+        if isinstance(cell, str):
+            return tidy(cell) if not self.exact or cell.isspace() else cell
         if isinstance(cell, bytes):
             return cell.decode(errors="backslashreplace")
-        if not isinstance(cell, str):
-            return as_text(cell)
-        return tidy(cell) if not self.exact or cell.isspace() else cell
+        return "" if cell is None or cell != cell else as_text(cell)
 
     def coded(self) -> Coded:
         if self._coded is None:
@@ -91,7 +92,7 @@ def tidy(text: str) -> str:
     text = text.strip()
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
-    return unguarded(text)
+    return unguarded(text) if "'" in text else text
 
 
 def shown(text: str) -> str:

@@ -63,7 +63,8 @@ def _from_numbers(values: Floats) -> Floats:
             day, time = np.divmod(values, clock)
             midnight = _midnights(day // 10_000, day // 100 % 100, day % 100)
             if (np.isnan(midnight) == np.isnan(values)).all():
-                return midnight + time // 10_000 * 3600 + time // 100 % 100 * 60 + time % 100
+                hour, minute, second = time // 10_000, time // 100 % 100, time % 100
+                return np.asarray(midnight + hour * 3600 + minute * 60 + second)
     # Milliseconds, microseconds and nanoseconds. As seconds they would be past the year 5000.
     while np.fmax.reduce(values) >= 1e11:
         values[values >= 1e11] /= 1000

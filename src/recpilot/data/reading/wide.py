@@ -56,7 +56,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
     places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
     parts = [c.take(some).cells.cast(pa.string()) for c, some in zip(graded, filled, strict=True)]
     cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
-    ratings = Column("the ratings", cells)
+    ratings = Column("the sheet", cells)
     titles = Column("the header", pa.chunked_array([[c.name for c in graded]]), True).take(places)
     pair = (ids.take(rows), titles) if down == "user" else (titles, ids.take(rows))
     roles = Roles(*pair, ratings, modes=[mode.take(rows) for mode in modes])
@@ -65,6 +65,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
         table.source,
         [*pair, ratings],
         lambda cell: f"{table.place(rows[cell])}, under {shown(graded[places[cell]].name)}",
+        headed=False,
         notes=[*table.notes, f"Read as a wide sheet with a row for each {down}; rows count cells."],
     )
     _check_zeros(long, ratings, len(rows) == usable.sum() * len(graded), options)
@@ -87,7 +88,8 @@ def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
 def _rating_columns(
     table: Table, columns: list[Column], options: ReadOptions, private: bool
 ) -> list[Column]:
-    graded, left = [], []
+    graded: list[Column] = []
+    left: list[Column] = []
     for column in columns:
         if not column.is_flat or not column.sample():
             continue

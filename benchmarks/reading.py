@@ -1,0 +1,112 @@
+"""Time `read_ratings` beside pandas on generated CSV files, each run in a new process.
+
+    python benchmarks/reading.py [--rows 1000000 10000000] [--shapes clean quoted] [--repeats 3]
+
+pandas reads ids as text and factorizes them. recpilot also checks every cell, sorts the rows
+and resolves duplicates. Imports are not timed.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+SHAPES = ("clean", "sparse", "quoted", "dates", "day-first", "jsonl")
+
+
+def write(path, rows, shape):
+    """Rows in random order, with about 60 for each user and a long tail of items."""
+    import numpy as np
+    import polars as pl
+
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {
+            "userId": rng.integers(1, rows // 60 + 2, rows),
+            "movieId": (rng.random(rows) ** 3 * 60_000).astype(np.int64) + 1,
+            "rating": rng.integers(1, 11, rows) / 2,
+            "timestamp": rng.integers(900_000_000, 1_700_000_000, rows),
+        }
+    )
+    if shape == "sparse":  # as shop reviews are: long ids, and three rows for each user
+        users = pl.Series(rng.integers(0, rows // 3, rows) * 2_654_435_761 % 10**13)
+        frame = frame.with_columns(userId="A" + users.cast(pl.String))
+    if shape == "jsonl":
+        return frame.write_ndjson(path)
+    if shape in ("dates", "day-first"):
+        frame = frame.with_columns(pl.from_epoch("timestamp"))
+    frame.write_csv(
+        path,
+        quote_style="always" if shape == "quoted" else "necessary",
+        datetime_format="%d/%m/%Y %H:%M:%S" if shape == "day-first" else "%Y-%m-%d %H:%M:%S",
+    )
+
+
+def with_recpilot(shape):
+    from recpilot.data.reading.ratings import read_ratings
+
+    return read_ratings
+
+
+def with_pandas(shape):
+    import pandas as pd
+
+    def read(path):
+        text = {"userId": str, "movieId": str}
+        if shape == "jsonl":
+            frame = pd.read_json(path, lines=True, dtype=text)
+        else:
+            frame = pd.read_csv(path, dtype=text)
+        if shape in ("dates", "day-first"):
+            form = "%d/%m/%Y %H:%M:%S" if shape == "day-first" else "ISO8601"
+            frame["timestamp"] = pd.to_datetime(frame["timestamp"], format=form)
+        return frame, pd.factorize(frame["userId"]), pd.factorize(frame["movieId"])
+
+    return read
+
+
+READERS = {"recpilot": with_recpilot, "pandas": with_pandas}
+
+
+def measure(reader, path, shape):
+    read = READERS[reader](shape)
+    wall, cpu = time.perf_counter(), time.process_time()
+    read(path)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(json.dumps([wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)]))
+
+
+def in_new_process(*arguments):
+    command = [sys.executable, __file__, "--child", *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=["clean"])
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--child", nargs="+", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.child:
+        task, path, shape, *rows = given.child
+        return write(path, int(*rows), shape) if task == "write" else measure(task, path, shape)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "ratings"
+        for shape in given.shapes:
+            for rows in given.rows:
+                in_new_process("write", path, shape, rows)
+                print(f"{shape}, {rows:,} rows, {path.stat().st_size / 1e6:.0f} MB")
+                for reader in READERS:
+                    runs = [in_new_process(reader, path, shape) for _ in range(given.repeats)]
+                    wall, cpu, peak = min(map(json.loads, runs))
+                    print(f"  {reader:9}{wall:6.2f} s {cpu:6.2f} s of CPU {peak:6.0f} MB at peak")
+
+
+if __name__ == "__main__":
+    main()
