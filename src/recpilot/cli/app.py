@@ -15,6 +15,7 @@ from recpilot.cli.demo import demo
 from recpilot.cli.inspect import inspect
 from recpilot.cli.modes import modes
 from recpilot.cli.report import report
+from recpilot.cli.serve import estimate, serve
 from recpilot.cli.shopping import shopping
 from recpilot.errors import InputError
 
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich would double the time that --help takes
 )
-for command in (demo, assess, inspect, accuracy, modes, shopping, compare, report):
+for command in (demo, assess, inspect, accuracy, modes, shopping, compare, report, serve, estimate):
     app.command()(command)
 
 

@@ -1,0 +1,127 @@
+"""`recpilot serve` and `recpilot estimate`."""
+
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recpilot.cli.options import Items, with_reader_flags
+from recpilot.cli.running import say
+from recpilot.errors import InputError
+
+if TYPE_CHECKING:
+    from recpilot.pilot.keys import Keys
+    from recpilot.pilot.study import Pilot
+
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The study's texts, scale and modes, in TOML.")
+]
+
+
+@with_reader_flags
+def serve(
+    reader: dict[str, Any],
+    items: Items = None,
+    ratings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Existing ratings to start from.")
+    ] = None,
+    config: Config = None,
+    database: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="RECPILOT_DATABASE",
+            help="A SQLite file or a postgresql:// URL. Default: recpilot-pilot.db.",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address that participants use.")
+    ] = None,
+) -> None:
+    """Run the pilot-study site and the API. With no arguments, a generated example."""
+    from recpilot.data.reading.catalog import read_catalog
+    from recpilot.data.reading.ratings import read_ratings
+    from recpilot.pilot.opening import open_pilot
+    from recpilot.pilot.settings import read_settings
+    from recpilot.web import serving
+    from recpilot.web.site import parse_public_url
+
+    public = None if public_url is None else parse_public_url(public_url)
+    settings = read_settings(config) if config else None
+    existing = catalog = None
+    if ratings:
+        existing = read_ratings(ratings, items, **reader)
+        catalog = existing.catalog
+    elif items:
+        catalog = read_catalog(items, **reader)
+    # Leave by an exception, so that SQLite folds its log back into the one file.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with (
+        serving.listen(host, port) as listener,
+        closing(open_pilot(database, settings, catalog, existing)) as pilot,
+    ):
+        local = serving.local_url(listener) + (public.path if public else "")
+        keys = _announce(pilot, public.geturl() if public else local)
+        if not serving.is_loopback(listener) and not (public and public.scheme == "https"):
+            say("Warning: without HTTPS, others on the network can read links and secrets.")
+        print(f"Listening on {local}/ (Ctrl-C stops it)", flush=True)
+        serving.run(pilot, keys, listener, public)
+
+
+def _announce(pilot: "Pilot", url: str) -> "Keys":
+    from recpilot.pilot.database import describe
+    from recpilot.pilot.keys import keys_file, load_keys
+    from recpilot.pilot.opening import STUDY_FILE
+
+    keys = load_keys(file := keys_file(pilot.url, pilot.id))
+    counts = f"{len(pilot.shelf.items):,} items and {len(pilot.live.state.ratings or ()):,} ratings"
+    what = "The generated example" if pilot.generated else "A study"
+    say(f"{what}, with {counts}, in {describe(pilot.url)}.")
+    if pilot.generated and Path(STUDY_FILE).exists():
+        say(f"To resume your own study instead: recpilot serve --database {STUDY_FILE}")
+    print(
+        f"Participants  {url}/\nOrganiser     {url}/organizer\nAPI           {url}/api/openapi.json"
+    )
+    print(f"Secrets       {file if file.exists() else 'from the environment'}")
+    if sys.stdout.isatty():  # logs get passed around
+        print(f"Password      {keys.organizer_password}\nAPI key       {keys.api_key}")
+    return keys
+
+
+@with_reader_flags
+def estimate(
+    reader: dict[str, Any],
+    items: Items = None,
+    size: Annotated[
+        int | None,
+        typer.Option(min=1, max=1_000_000, help="A number of items, in place of --items."),
+    ] = None,
+    config: Config = None,
+    known: Annotated[
+        float, typer.Option(min=0.05, max=1, help="The share of the items that a person can rate.")
+    ] = 0.5,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")] = 0,
+) -> None:
+    """Simulate a pilot study, to see how many participants and ratings it needs."""
+    from recpilot.cli.progress import progress_bars
+    from recpilot.data.reading.catalog import read_catalog
+    from recpilot.kernels.threads import cores
+    from recpilot.pilot import planning
+    from recpilot.pilot.settings import PilotSettings, read_settings
+
+    if (items is None) == (size is None):
+        raise InputError("Give either --items or --size.")
+    count = size or len(read_catalog(items, **reader))
+    settings = read_settings(config) if config else PilotSettings()
+    with progress_bars() as progress:
+        found = planning.estimate(count, settings, known, seed, cores(), progress)
+    print(f"To detect typical taste among {count:,} items, of which a person knows {known:.0%}:")
+    for each, people, ratings in found.needs:
+        enough = f"about {people:,} participants ({ratings:,} ratings)" if people else None
+        print(f"{each:>4} items each: {enough or f'over {planning.SIZES[-1]:,} participants'}")
+    print("Simulated, and good to a factor of about two. Stronger tastes need fewer people.")

@@ -1,0 +1,73 @@
+"""Which items a participant is shown: sets, and keyword search."""
+
+from collections.abc import Sequence, Set
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from recpilot.data.catalog import Catalog
+from recpilot.pilot.settings import PilotSettings
+
+_MOST_WORDS = 8
+
+
+class Item(NamedTuple):
+    id: str
+    title: str
+    text: str = ""
+    categories: tuple[str, ...] = ()
+
+
+def draw_set(
+    anchors: Sequence[str], done: Set[str], settings: PilotSettings, rng: np.random.Generator
+) -> list[str]:
+    """The next anchors that are not `done`, which everybody meets, mixed with random items.
+
+    `anchors` is the whole catalogue, in the order in which its items serve as anchors.
+    """
+    common = round(settings.set_size * settings.anchor_share)
+    chosen = list(islice((item for item in anchors if item not in done), common))
+    # A sample this large holds enough open items, however many of it are done.
+    enough = min(len(anchors), len(done) + settings.set_size + common)
+    drawn = (anchors[number] for number in rng.choice(len(anchors), enough, replace=False).tolist())
+    others = (item for item in drawn if item not in done and item not in chosen)
+    chosen += list(islice(others, settings.set_size - len(chosen)))
+    return [chosen[place] for place in rng.permutation(len(chosen))]
+
+
+class Shelf:
+    """The catalogue, ready to be shown and searched."""
+
+    def __init__(self, catalog: Catalog, anchors: Sequence[str]) -> None:
+        columns = catalog.ids, catalog.titles, catalog.texts, catalog.categories
+        self.items = {row[0]: Item(*row) for row in zip(*columns, strict=True)}
+        self.anchors = list(dict.fromkeys(anchors))
+        self._searched = [
+            (item, item.title.casefold(), " ".join([item.text, *item.categories]).casefold())
+            for item in map(self.items.__getitem__, self.anchors)
+        ]
+        self._members: dict[str, list[str]] = {}
+        for item, _, _ in self._searched:
+            for name in item.categories:
+                self._members.setdefault(name, []).append(item.id)
+
+    def beside(self, item: str) -> Sequence[str]:
+        """The items of this item's smallest category."""
+        names = self.items[item].categories if item in self.items else ()
+        return min((self._members[name] for name in names), key=len, default=[])
+
+    def title(self, item: str) -> str:
+        return self.items[item].title if item in self.items else item
+
+    def search(self, query: str) -> list[Item]:
+        """The items that hold every word: matches in the title first, then in anchor order.
+
+        People who search for the same thing thus see the same items, and their ratings overlap.
+        """
+        words = query.casefold().split()[:_MOST_WORDS]
+        found = self._searched if words else []
+        for word in words:
+            found = [entry for entry in found if word in entry[1] or word in entry[2]]
+        found.sort(key=lambda entry: -sum(word in entry[1] for word in words))
+        return [entry[0] for entry in found]

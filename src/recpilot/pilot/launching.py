@@ -1,0 +1,171 @@
+"""Put the settings, the catalogue and any existing ratings into a study's database."""
+
+import secrets
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, delete, select
+
+from recpilot.data.catalog import Catalog
+from recpilot.data.ratings import NO_MODE, Ratings
+from recpilot.errors import InputError
+from recpilot.pilot import schema
+from recpilot.pilot.loading import load_anchors, load_catalog, load_facts
+from recpilot.pilot.settings import LONGEST_ID, PilotSettings
+from recpilot.pilot.store import upsert
+
+_ANOTHER = "For another study, give another --database."
+_ROWS_AT_ONCE = 20_000
+
+
+def launch(
+    connection: Connection,
+    settings: PilotSettings | None,
+    catalog: Catalog | None,
+    ratings: Ratings | None,
+    *,
+    example: bool = False,
+) -> PilotSettings:
+    """Start or resume a study. What is not given stays as it was. It returns the settings."""
+    facts = load_facts(connection)
+    given = catalog is not None or ratings is not None
+    if not facts and not given:
+        raise InputError("This database holds no study yet. Start one with --items or --ratings.")
+    if facts and given and facts["generated"] != example:
+        held = "the generated example" if facts["generated"] else "a real study"
+        raise InputError(f"This database holds {held}. {_ANOTHER}")
+    if ratings is not None and ratings.implicit:
+        raise InputError("The site and the API need ratings on a scale, and these are clicks.")
+    settings = _settle(connection, settings, facts.get("settings"), ratings)
+    if catalog is None and ratings is not None and not facts:
+        catalog = Catalog.from_rows((item, item, "", ()) for item in ratings.item_ids)
+    if catalog is not None:
+        _store_catalog(connection, catalog, ratings)
+    if unknown := set(settings.anchors) - set(load_anchors(connection)):
+        raise InputError(f"The anchor {min(unknown)!r} is not in the catalogue.")
+    facts = facts or {"study": secrets.token_hex(4), "generated": example, "imported": []}
+    if ratings is not None and (digest := ratings.digest()) not in facts["imported"][-1:]:
+        _store_ratings(connection, ratings, settings)
+        facts["imported"].append(digest)
+    facts["settings"] = settings.model_dump(mode="json", exclude_unset=True)
+    rows = [{"name": name, "value": value} for name, value in facts.items()]
+    connection.execute(upsert(connection, schema.facts), rows)
+    return settings
+
+
+def _settle(
+    connection: Connection,
+    given: PilotSettings | None,
+    stored: dict[str, Any] | None,
+    ratings: Ratings | None,
+) -> PilotSettings:
+    """The scale and the modes are written out, so that no later default can change them."""
+    values = given.model_dump(exclude_unset=True) if given else dict(stored or {})
+    before = PilotSettings.checked(stored or {})
+    low, high = before.scale.low, before.scale.high
+    if ratings is not None and not stored and ratings.scale[0] < ratings.scale[1]:
+        low, high = ratings.scale
+    values["scale"] = {"low": low, "high": high} | values.get("scale", {})
+    values.setdefault("modes", [mode.model_dump() for mode in before.modes])
+    settings = PilotSettings.checked(values)
+    scale = settings.scale
+    if stored and _exists(connection) and (scale.low, scale.high) != (low, high):
+        raise InputError(f"This study has ratings from {low:g} to {high:g}. {_ANOTHER}")
+    for name in set(before.mode_names) - set(settings.mode_names):
+        if stored and _exists(connection, mode=name):
+            raise InputError(f"This study has ratings in the mode {name!r}. Keep it. {_ANOTHER}")
+    if ratings is not None and not scale.low <= ratings.scale[0] <= ratings.scale[1] <= scale.high:
+        raise InputError(
+            f"Ratings from {ratings.scale[0]:g} to {ratings.scale[1]:g} do not fit the study's "
+            f"scale of {scale.low:g} to {scale.high:g}."
+        )
+    return settings
+
+
+def _exists(connection: Connection, **columns: str) -> bool:
+    return (
+        connection.execute(select(schema.ratings).filter_by(**columns).limit(1)).first() is not None
+    )
+
+
+def _check_ids(noun: str, labels: Iterable[str]) -> None:
+    for label in labels:
+        if len(label) > LONGEST_ID or "\0" in label:
+            raise InputError(
+                f"The {noun} {label[:40]!r} is over {LONGEST_ID} characters or holds a NUL."
+            )
+
+
+def _store_catalog(connection: Connection, catalog: Catalog, ratings: Ratings | None) -> None:
+    if not len(catalog):
+        raise InputError("The catalogue is empty.")
+    _check_ids("item", catalog.ids)
+    rows = {
+        item: {"title": title.replace("\0", ""), "description": text.replace("\0", "")}
+        for item, title, text in zip(catalog.ids, catalog.titles, catalog.texts, strict=True)
+    }
+    _refuse_other_items(connection, {item: row["title"] for item, row in rows.items()})
+    earlier = {item: rank for rank, item in enumerate(load_anchors(connection))}
+    counts: dict[str, int] = {}
+    if ratings is not None:
+        counts = dict(zip(ratings.item_ids, np.bincount(ratings.items).tolist(), strict=False))
+
+    def priority(item: str) -> tuple[int, int, int]:
+        """Anchors stay anchors. Then come the best known items, then a fixed shuffle."""
+        return earlier.get(item, len(earlier)), -counts.get(item, 0), zlib.crc32(item.encode())
+
+    ranks = {item: rank for rank, item in enumerate(sorted(rows, key=priority))}
+    connection.execute(delete(schema.items))
+    connection.execute(
+        schema.items.insert(),
+        [
+            rows[item] | {"item": item, "categories": names, "anchor_rank": ranks[item]}
+            for item, names in zip(catalog.ids, catalog.categories, strict=True)
+        ],
+    )
+
+
+def _refuse_other_items(connection: Connection, titles: dict[str, str]) -> None:
+    """Two catalogues often share ids such as 1, 2, 3, and would swap their ratings unnoticed."""
+    old = load_catalog(connection)
+    rated = set(connection.scalars(select(schema.ratings.c.item).distinct())) & set(old.ids)
+    changed = [
+        title
+        for item, title in zip(old.ids, old.titles, strict=True)
+        if item in rated and (item not in titles or title not in (item, titles[item]))
+    ]
+    if len(changed) > len(rated) / 2:
+        raise InputError(
+            f"This looks like another catalogue: {len(changed):,} of the {len(rated):,} items "
+            f"with ratings, such as {changed[0]!r}, are missing or have a new title. {_ANOTHER}"
+        )
+
+
+def _store_ratings(connection: Connection, ratings: Ratings, settings: PilotSettings) -> None:
+    """A file never replaces what came through the site or the API."""
+    for noun, ids in (("user", "user_ids"), ("item", "item_ids"), ("mode", "mode_ids")):
+        _check_ids(noun, getattr(ratings, ids))
+    general = settings.modes[0].name
+    # Rows with no mode are general ratings, unless the file has that mode as well.
+    renamed = {} if general in ratings.mode_ids.numbers else {NO_MODE: general}
+    modes = [renamed.get(mode, mode) for mode in ratings.mode_ids]
+    users, items = ratings.user_ids.labels, ratings.item_ids.labels
+    times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
+    columns = (ratings.users, ratings.items, ratings.modes, ratings.values, times)
+    statement = upsert(connection, schema.ratings, schema.ratings.c.origin == "file")
+    for first in range(0, len(ratings), _ROWS_AT_ONCE):
+        piece = zip(*(c[first : first + _ROWS_AT_ONCE].tolist() for c in columns), strict=True)
+        rows = [
+            {
+                "person": users[user],
+                "item": items[item],
+                "mode": modes[mode],
+                "rating": value,
+                "rated_at": when if when == when else None,
+                "origin": "file",
+            }
+            for user, item, mode, value, when in piece
+        ]
+        connection.execute(statement, rows)

@@ -1,0 +1,60 @@
+"""From the tables to the types that models and studies take."""
+
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from recpilot.data.building import Numbered, assemble
+from recpilot.data.catalog import Catalog
+from recpilot.data.ids import Ids
+from recpilot.data.ratings import Ratings
+from recpilot.data.summary import Account
+from recpilot.pilot import schema
+
+
+def load_facts(connection: Connection) -> dict[str, Any]:
+    return {name: value for name, value in connection.execute(select(schema.facts))}  # noqa: C416
+
+
+def load_catalog(connection: Connection) -> Catalog:
+    columns = schema.items.c["item", "title", "description", "categories"]
+    return Catalog.from_rows(tuple(row) for row in connection.execute(select(*columns)))
+
+
+def load_anchors(connection: Connection) -> list[str]:
+    """Every item, in the order in which they serve as anchors."""
+    return list(connection.scalars(select(schema.items.c.item).order_by("anchor_rank")))
+
+
+def load_ratings(connection: Connection) -> Ratings | None:
+    """All ratings, read in pieces so that their ids are held only once."""
+    query = select(*schema.ratings.c["person", "item", "mode", "rating", "rated_at"])
+    seen: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(3)]
+    pieces = []
+    for rows in connection.execute(query.execution_options(yield_per=5000)).partitions():
+        *labels, values, times = zip(*rows, strict=True)
+        numbers = [list(map(known.__getitem__, c)) for known, c in zip(seen, labels, strict=True)]
+        pieces.append(np.array([*numbers, values, times], np.float64))
+    if not pieces:
+        return None
+    table = np.concatenate(pieces, axis=1)
+
+    def numbered(column: int) -> Numbered:
+        ids, sorted_numbers = Ids.number(seen[column])
+        return ids, sorted_numbers[table[column].astype(np.int32)]
+
+    facts = load_facts(connection)
+    scale, generated = facts["settings"]["scale"], facts["generated"]
+    return assemble(
+        numbered(0),
+        numbered(1),
+        table[3],
+        numbered(2),
+        None if np.isnan(table[4]).all() else table[4],
+        scale=(scale["low"], scale["high"]),
+        catalog=load_catalog(connection),
+        account=Account(source="a pilot study", generated=generated),
+    )

@@ -1,0 +1,29 @@
+"""The studies' recommenders, fitted once on the ratings of one moment."""
+
+from recpilot.data.modes import in_mode
+from recpilot.data.ratings import Ratings
+from recpilot.pilot.changes import rows_of
+from recpilot.pilot.settings import PilotSettings
+from recpilot.recommenders.item_average import ItemAverage
+from recpilot.recommenders.item_knn import ItemKNN
+from recpilot.recommenders.mode_aware import ModeAware
+
+MOST_SIMILAR = 50
+
+
+class Models:
+    def __init__(self, ratings: Ratings, settings: PilotSettings) -> None:
+        self.ratings = ratings
+        self.cf = ModeAware(pooling=settings.pooling).fit(ratings)
+        self.similar = ItemKNN().fit(ratings).similar_items(MOST_SIMILAR)
+        self.averages = {
+            mode: ItemAverage().fit(in_mode(ratings, number) or ratings)
+            for mode in settings.mode_names
+            for number in [ratings.mode_ids.numbers[mode]]
+        }
+        # Whatever is worked out on first use is worked out now, and not in somebody's request.
+        person, item = ratings.user_ids[0], ratings.item_ids[0]
+        rows_of(ratings, person)
+        self.cf.recommend({item: ratings.scale[1]})
+        for mode in ratings.mode_ids:
+            self.cf.recommend(person, mode=mode)

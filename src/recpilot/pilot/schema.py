@@ -1,0 +1,57 @@
+"""Today's tables. Every change to them needs a migration in `migrations/versions`."""
+
+from sqlalchemy import JSON, Column, Double, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+# The prefix lets a study share a database with other tables.
+facts = Table(
+    "pilot_facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+items = Table(
+    "pilot_items",
+    metadata,
+    Column("item", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("categories", JSON, nullable=False),
+    Column("anchor_rank", Integer, nullable=False),
+)
+participants = Table(
+    "pilot_participants",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("purpose", Text, nullable=False),
+    Column("arm", Text),  # "cf" or "average"; null outside a split
+    Column("consented_at", Double, nullable=False),
+)
+ratings = Table(
+    "pilot_ratings",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("mode", Text, primary_key=True),
+    Column("rating", Double, nullable=False),
+    Column("rated_at", Double),
+    Column("origin", Text, nullable=False),  # "site", "api" or "file"
+    sqlite_with_rowid=False,
+)
+unseen = Table(
+    "pilot_unseen",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+)
+answers = Table(
+    "pilot_answers",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("mode", Text, primary_key=True),
+    Column("relevance", Integer, nullable=False),
+    Column("novelty", Integer, nullable=False),
+    Column("source", Text, nullable=False),  # what made the list that was judged
+)

@@ -1,0 +1,104 @@
+"""What one participant has done, and what they are shown next."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from recpilot.pilot.advising import Entry, source_of
+from recpilot.pilot.browsing import Item, draw_set
+from recpilot.pilot.store import Answer, Participant
+from recpilot.pilot.study import Pilot
+from recpilot.seeds import stream
+
+LIST_LENGTH = 10
+ANSWER_POINTS = range(7)  # the paper's questionnaire runs from 0 to 6, whatever the ratings do
+_REASONS = {
+    "cf": "It fits the overall pattern of your ratings.",
+    "bias": "It is among the best rated of the items that are left.",
+    "catalog": "Picked from the catalogue: too few people have rated so far.",
+}
+_BLIND_REASON = "Chosen from the ratings collected so far."
+
+
+class Suggestion(NamedTuple):
+    item: Item
+    reason: str
+
+
+class Visit:
+    def __init__(self, pilot: Pilot, participant: Participant) -> None:
+        self.pilot = pilot
+        self.participant = participant
+
+    @cached_property
+    def rated(self) -> dict[str, dict[str, float]]:
+        """{item: {mode: rating}}"""
+        rated: dict[str, dict[str, float]] = {}
+        for (item, mode), (value, _) in self.pilot.live.state.cells(
+            self.participant.person
+        ).items():
+            rated.setdefault(item, {})[mode] = value
+        return rated
+
+    @cached_property
+    def next_set(self) -> list[Item]:
+        """It stays the same until the participant answers."""
+        person, shelf = self.participant.person, self.pilot.shelf
+        done = self.pilot.store.unseen(person) | self.rated.keys()
+        chosen = draw_set(shelf.anchors, done, self.pilot.settings, stream(len(done), person))
+        return [shelf.items[item] for item in chosen]
+
+    @property
+    def needed(self) -> int:
+        return min(self.pilot.settings.minimum, len(self.pilot.shelf.items))
+
+    @property
+    def ready(self) -> bool:
+        """Someone who has been through the whole catalogue can do no more."""
+        return len(self.rated) >= self.needed or not self.next_set
+
+    @property
+    def headings(self) -> dict[str, str]:
+        return {m.name: m.heading(self.participant.purpose) for m in self.pilot.settings.modes}
+
+    def suggestions(self, mode: str) -> list[Suggestion]:
+        values = {item: ratings[mode] for item, ratings in self.rated.items() if mode in ratings}
+        scale = self.pilot.settings.scale
+        middle, usual = (scale.low + scale.high) / 2, fmean(values.values() or [0])
+        liked = {item for item, value in values.items() if value > middle and value >= usual}
+        return [
+            Suggestion(self.pilot.shelf.items[entry.item], self._reason(entry, liked))
+            for entry in self._entries(mode)
+        ]
+
+    def answer(self, scores: Mapping[str, tuple[int, int]]) -> None:
+        """Store {mode: (relevance, novelty)}."""
+        answers = [
+            Answer(self.participant.person, mode, *pair, source_of(self._entries(mode)))
+            for mode, pair in scores.items()
+        ]
+        self.pilot.answer(self.participant, answers)
+
+    def _entries(self, mode: str) -> list[Entry]:
+        adviser, person, n = self.pilot.adviser, self.participant.person, LIST_LENGTH
+        while True:
+            if self.participant.arm == "average":
+                entries = adviser.averages(person, mode, n)
+            else:
+                entries = adviser.recommend(person, {}, mode, n).entries
+            # Ratings from a file or the API may be of items that the site cannot show.
+            shown = [entry for entry in entries if entry.item in self.pilot.shelf.items]
+            if len(shown) >= LIST_LENGTH or len(entries) < n:
+                return shown[:LIST_LENGTH]
+            n *= 4
+
+    def _reason(self, entry: Entry, liked: set[str]) -> str:
+        """In a split, both groups get their reasons by one rule, so that neither can tell."""
+        similar = self.pilot.adviser.liked_and_similar(entry.item, liked)
+        title = similar and self.pilot.shelf.title(similar)
+        if self.participant.arm:
+            return f"People rate it like “{title}”, which you liked." if title else _BLIND_REASON
+        if title and entry.source == "cf":
+            return f"Because you liked “{title}”."
+        return _REASONS[entry.source]

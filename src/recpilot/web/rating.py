@@ -1,0 +1,126 @@
+"""A participant's work: rate, read the recommendations, answer the questionnaire."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import unquote, urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.exceptions import HTTPException
+
+from recpilot.pilot.browsing import Item
+from recpilot.pilot.visit import ANSWER_POINTS, Visit
+from recpilot.web.access import Form, Ready, TheSite, WithPurpose
+from recpilot.web.joining import private_link
+from recpilot.web.site import Site
+
+router = APIRouter()
+Words = Annotated[str, Query(max_length=200)]
+Page = Annotated[int, Query(ge=1, le=1_000_000)]
+_ANSWERS = {str(point): point for point in ANSWER_POINTS}
+
+
+class Card(NamedTuple):
+    item: Item
+    values: Mapping[str, float]  # by mode
+
+
+def _cards(visit: Visit, items: list[Item]) -> list[Card]:
+    return [Card(item, visit.rated.get(item.id, {})) for item in items]
+
+
+def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) -> list[Card]:
+    """Store every complete card, and return the others. `blanks` lets untouched ones pass."""
+    settings = site.pilot.settings
+    points = settings.scale.points
+    rated, unseen, open_cards = {}, [], []
+    for place in range(settings.set_size):
+        if (key := form.get(f"item-{place}")) is None:
+            continue
+        item = site.pilot.shelf.items.get(unquote(key))
+        given = {m: form.get(f"rating-{place}-{n}") for n, m in enumerate(settings.mode_names)}
+        if item is None or not set(given.values()) <= {None, *points}:
+            raise HTTPException(422, "The study has changed since this page was loaded.")
+        values = {mode: points[label] for mode, label in given.items() if label}
+        if f"unseen-{place}" in form:
+            unseen.append(item.id)
+        elif len(values) == len(given):
+            rated[item.id] = values
+        elif values or not blanks:
+            open_cards.append(Card(item, values))
+    if rated or unseen:
+        site.pilot.respond(visit.participant, rated, unseen)
+    return open_cards
+
+
+def _unfinished(site: Site, request: Request, name: str, visit: Visit, **values: Any) -> Response:
+    problem = "These items need a rating in every row, or “Haven’t seen it”. Any others are saved."
+    fresh = Visit(site.pilot, visit.participant)
+    return site.page(request, name, 422, visit=fresh, problem=problem, **values)
+
+
+@router.get("/rate")
+def show_set(request: Request, site: TheSite, visit: WithPurpose) -> Response:
+    if site.pilot.settings.browse == "search":
+        return site.redirect("/search")
+    return site.page(request, "rate", visit=visit, cards=_cards(visit, visit.next_set))
+
+
+@router.post("/rate")
+def rate_set(request: Request, site: TheSite, visit: WithPurpose, form: Form) -> Response:
+    if cards := _save(site, visit, form, blanks=False):
+        return _unfinished(site, request, "rate", visit, cards=cards)
+    return site.redirect("/rate")
+
+
+@router.get("/search")
+def search(
+    request: Request, site: TheSite, visit: WithPurpose, q: Words = "", page: Page = 1
+) -> Response:
+    if site.pilot.settings.browse == "sets":
+        return site.redirect("/rate")
+    found, size = site.pilot.shelf.search(q), site.pilot.settings.set_size
+    cards = _cards(visit, found[(page - 1) * size : page * size])
+    values = {"q": q, "page": page, "found": len(found), "more": len(found) > page * size}
+    return site.page(request, "search", visit=visit, cards=cards, **values)
+
+
+@router.post("/search")
+def rate_found(
+    request: Request, site: TheSite, visit: WithPurpose, form: Form, q: Words = "", page: Page = 1
+) -> Response:
+    if cards := _save(site, visit, form, blanks=True):
+        values = {"q": q, "page": page, "found": None, "more": False}
+        return _unfinished(site, request, "search", visit, cards=cards, **values)
+    return site.redirect(f"/search?{urlencode({'q': q, 'page': page + ('next' in form)})}")
+
+
+def _lists(
+    site: Site, request: Request, visit: Visit, chosen: Mapping[str, Any], problem: str | None
+) -> Response:
+    lists = {mode: visit.suggestions(mode) for mode in visit.headings}
+    values = {"lists": lists, "chosen": chosen, "points": _ANSWERS, "problem": problem}
+    return site.page(request, "recommendations", 422 if problem else 200, visit=visit, **values)
+
+
+@router.get("/recommendations")
+def recommendations(request: Request, site: TheSite, visit: Ready) -> Response:
+    return _lists(site, request, visit, {}, None)
+
+
+@router.post("/recommendations")
+def questionnaire(request: Request, site: TheSite, visit: Ready, form: Form) -> Response:
+    chosen = {name: _ANSWERS[value] for name, value in form.items() if value in _ANSWERS}
+    try:
+        scores = {
+            mode: (chosen[f"relevance-{number}"], chosen[f"novelty-{number}"])
+            for number, mode in enumerate(visit.headings)
+        }
+    except KeyError:
+        return _lists(site, request, visit, chosen, "Please answer both questions for each list.")
+    visit.answer(scores)
+    return site.redirect("/thanks")
+
+
+@router.get("/thanks")
+def thanks(request: Request, site: TheSite, visit: Ready) -> Response:
+    return site.page(request, "thanks", visit=visit, link=private_link(site, request))
