@@ -4,11 +4,11 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from recpilot.arrays import Bools, Floats, Ints
+from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.rows import Rows
@@ -87,6 +87,30 @@ class Ratings:
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in self.__dict__.items() if name != "_derived"}
+
+    def to_columns(self) -> dict[str, Array]:
+        """user, item and rating, then mode and time if there are any. Ids are text.
+
+        The arrays are new, and `pandas.DataFrame` takes the result as it is.
+        """
+        columns: dict[str, Array] = {
+            "user": np.array(self.user_ids.labels, object)[self.users],
+            "item": np.array(self.item_ids.labels, object)[self.items],
+            "rating": self.values.copy(),
+        }
+        if self.mode_ids.labels != (NO_MODE,):
+            columns["mode"] = np.array(self.mode_ids.labels, object)[self.modes]
+        if self.times is not None:
+            columns["time"] = self.times.copy()
+        return columns
+
+    def to_sparse(self) -> Any:
+        """`by_user` as a new scipy `csr_matrix`, in the order of `user_ids` and `item_ids`."""
+        from scipy.sparse import csr_matrix
+
+        starts, items, values = self.by_user
+        shape = len(self.user_ids), len(self.item_ids)
+        return csr_matrix((values, items, starts), shape, copy=True)
 
     def derived(self, compute: Callable[["Ratings"], T]) -> T:
         """`compute(self)`, worked out once, for what several models need of the same ratings."""
