@@ -88,3 +88,10 @@ def test_the_id_column_follows_the_ratings_or_is_asked_about(read, refusal):
     assert read(RATINGS.replace("item", "SKU"), items).catalog.ids.labels == ("1",)
     assert "--catalog-item-column" in refusal(RATINGS, items)
     assert read(RATINGS, items, catalog_item_column="sku").catalog.ids.labels == ("1",)
+
+
+def test_a_category_or_a_mode_has_one_spelling(read):
+    items = "item,genre\n1,Drama\n2,Drama\n3,drama\n4,Drama.\n5,C\n6,C++\n"
+    ratings = read("user,item,mode\na,1,Quick  look\nb,2,quick look\nc,3,quick look\n", items)
+    assert set(ratings.catalog.categories) == {("Drama",), ("C",), ("C++",)}
+    assert list(ratings.mode_ids) == ["quick look"]

@@ -31,6 +31,7 @@ def table(name, values):
         ("price", STARS),
         ("", [1704067200, 1704067201]),
         ("", [1, 1, 1]),
+        ("", ["view", "buy"]),
     ],
 )
 def test_interactions_are_recognised(read, name, values):
@@ -46,7 +47,14 @@ def test_ratings_are_recognised(read, name, values):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("", FEW_PLAYS), ("", PLAYS), ("rating", PLAYS), ("value", STARS), ("liking", STARS)],
+    [
+        ("", FEW_PLAYS),
+        ("", range(1, 40)),
+        ("", PLAYS),
+        ("rating", PLAYS),
+        ("value", STARS),
+        ("liking", STARS),
+    ],
 )
 def test_a_column_that_could_be_either_is_asked_about(read, refusal, name, values):
     text = table(name, values)

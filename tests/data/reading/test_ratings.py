@@ -88,7 +88,9 @@ def test_an_id_column_is_not_taken_for_ratings(refusal):
     text = table(range(1000, 1040), "user,item,{}\n")
     assert "'order_id' looks like ids" in refusal(text.format("order_id"), rating_column="order_id")
     assert "'rating' looks like ids" in refusal(text.format("rating"))
-    assert "'item' already has" in refusal(HEADER + BODY, item_column="item", rating_column="item")
+    assert "'item' holds lists or has another role" in refusal(
+        HEADER + BODY, item_column="item", rating_column="item"
+    )
 
 
 @pytest.mark.parametrize("mark", [99, 9, -1, -99, 999])

@@ -52,16 +52,42 @@ def test_a_mark_for_not_rated_needs_its_flag(read, refusal, mark):
 
 
 def test_a_bad_cell_is_located(refusal):
-    assert "line 3, under 'Ran': 'four'" in refusal(BY_USER.replace("4", "four"))
+    assert "line 3, under 'Ran': 'four'" in refusal(
+        BY_USER.replace("4", "four"), layout="user-rows"
+    )
 
 
 def test_ticks_are_asked_about(read, refusal):
-    text = "user,Heat,Up\nann,1,0\nbob,1,1\n"
+    text = "user,Heat,Up,Ran\nann,1,0,0\nbob,1,1,0\n"
     assert "--feedback implicit" in refusal(text)
     assert len(read(text, feedback="implicit")) == 3
-    assert len(read(text, feedback="explicit")) == 4
+    assert len(read(text, feedback="explicit")) == 6
 
 
 def test_users_in_the_header_stay_out_of_the_account(read):
-    ratings = read("movie,ann,bob,cy\nHeat,5,1,unsure\nUp,2,3,unsure\n")
+    ratings = read("movie,ann,bob,cy\nHeat,5,1,unsure\nUp,2,3,unsure\n", layout="item-rows")
     assert not any(user in ratings.account.model_dump_json() for user in ("ann", "bob", "cy"))
+
+
+def test_a_long_table_with_an_unknown_item_name_is_not_taken_for_a_sheet(refusal):
+    rows = "".join(f"{row % 1500},{row % 7},{row % 5},{row % 3}\n" for row in range(3000))
+    assert "--item-column" in refusal("user,lecture,grade,term\n" + rows)
+
+
+def test_numbers_far_above_the_scale_are_another_question(read):
+    rows = "".join(f"u{row},{40 + row},{1 + row % 5},4,{5 - row % 3}\n" for row in range(9))
+    assert list(read("user,Seconds,Heat,Up,Ran\n" + rows).item_ids) == ["Heat", "Ran", "Up"]
+
+
+def test_thousands_of_columns(read):
+    header = "user," + ",".join(f"m{item}" for item in range(2000))
+    rows = [
+        f"u{user}," + ",".join(["", "3", "4.5"][item * user % 3] for item in range(2000))
+        for user in (1, 2, 4, 5)
+    ]
+    assert len(read("\n".join([header, *rows]))) == 4 * 1333
+
+
+def test_a_marked_cell_is_no_purchase(read):
+    text = "user,Heat,Up,Ran\nann,1,NA,9\nbob,2,1,\n"
+    assert len(read(text, feedback="implicit", missing=9)) == 3

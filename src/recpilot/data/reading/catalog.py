@@ -7,8 +7,8 @@ import numpy as np
 
 from recpilot.data.catalog import Catalog
 from recpilot.data.reading import categories, labels, names
+from recpilot.data.reading.choosing import Chooser
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.roles import Chooser
 from recpilot.data.reading.skipping import blank_rows, totals_rows
 from recpilot.data.reading.sources import CATALOG, read_table
 from recpilot.data.reading.table import Column, Table
@@ -63,13 +63,7 @@ def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Re
         if not groups and not flags:
             table.notes.append(f"{table.source} has no categories. See --category-column.")
 
-    memberships: list[list[str]] = [[] for _ in range(len(table))]
-    for column in groups:
-        for row, found in enumerate(categories.from_cells(column, options.category_separator)):
-            memberships[row] += found
-    for name, members in flags.items():
-        for row in members:
-            memberships[row].append(name)
+    memberships = categories.gather(len(table), groups, flags, options.category_separator)
     cells = (_texts(column, len(table)) for column in (item, title, text))
     rows = zip(*cells, memberships, strict=True)
     usable = _usable_rows(table, item)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from recpilot.data.reading.labels import usual_spellings
 from recpilot.data.reading.numbers import BLANKS, cast_numbers
 from recpilot.data.reading.table import Column
 
@@ -15,8 +16,22 @@ _NO_CATEGORY = BLANKS | {"(no genres listed)", "uncategorized", "uncategorised",
 _LIST = re.compile(r"\[[\[\s]*(['\"{\]].*)?\]", re.DOTALL)  # as pandas or JSON writes one
 
 
-def from_cells(column: Column, separator: str | None) -> list[list[str]]:
-    """Each row's categories."""
+def gather(
+    rows: int, columns: list[Column], flags: dict[str, list[int]], separator: str | None
+) -> list[list[str]]:
+    """Each row's categories, each in its usual spelling."""
+    memberships: list[list[str]] = [[] for _ in range(rows)]
+    for column in columns:
+        for row, found in enumerate(_from_cells(column, separator)):
+            memberships[row] += found
+    for name, members in flags.items():
+        for row in members:
+            memberships[row].append(name)
+    usual = usual_spellings(Counter(name for names in memberships for name in names))
+    return [[usual[name] for name in names] for names in memberships]
+
+
+def _from_cells(column: Column, separator: str | None) -> list[list[str]]:
     if not column.is_flat:
         return [_named(_flatten(cell)) for cell in column.cells.to_pylist()]
     coded = column.coded()

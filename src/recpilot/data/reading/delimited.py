@@ -10,7 +10,7 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 import pyarrow as pa
@@ -72,8 +72,11 @@ def read_delimited(
 ) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
     text = _dialect(name, data, separator, given, flag)
-    head = list(islice(text.records(strict=False), headers.HEAD_ROWS))
-    limits.check(name, max(len(cells) for _, _, cells in head), limits.COLUMNS, "columns")
+    records = dropwhile(lambda record: not record[2], text.records(strict=False))
+    head = list(islice(records, headers.HEAD_ROWS))
+    limits.check(
+        name, max((len(cells) for _, _, cells in head), default=0), limits.COLUMNS, "columns"
+    )
     rows = [[tidy(cell) for cell in cells] for _, _, cells in head]
     if not any(map(any, rows)):
         raise InputError(f"{name} has no rows.")
@@ -113,7 +116,7 @@ def _sniff(name: str, lines: list[str], given: set[str], flag: str) -> str:
     if all(re.match(r"[^,;\t|]+::", line) for line in lines[:5]):
         return "::"  # MovieLens
     header = headers.named_row([re.split(r"[,;\t|]", line, maxsplit=200) for line in lines], given)
-    sample = [re.sub(r'"[^"]*"|[\'"]', "", line)[:5000] for line in lines]
+    sample = [re.sub(r'"[^"]*"|[\'"]', "", line) for line in lines]
     if header is None:
         sample = [line for line in sample if re.search(r"[,;\t|]", line)] or sample
         sample = sample[len(sample) // 3 :][:20]

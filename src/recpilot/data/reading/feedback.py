@@ -5,7 +5,7 @@ import numpy as np
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.reading import names
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.table import Column, Table, shown
+from recpilot.data.reading.table import Column, Table
 from recpilot.errors import InputError
 
 _WIDEST = 100  # no usual scale spans more
@@ -29,10 +29,13 @@ def is_implicit(table: Table, column: Column, kept: Floats, options: ReadOptions
     elif table.headed and (not options.rating_column or names.rank(column.name, "count") == 0):
         doubtful = True
     else:
+        whole = (levels == np.round(levels)).all()
+        long = whole and levels[-1] > 10 and levels[0] >= 0 and not _stray(levels, len(kept))
         doubtful = _like_counts(levels, rows) or levels.tolist() == [0, 1]
+        doubtful |= bool(long) and not options.rating_column
     if doubtful:
         raise InputError(
-            f"{table.source}: {shown(column.name)} runs from {levels[0]:g} to {levels[-1]:g}, and "
+            f"{table.source}: {column.label} runs from {levels[0]:g} to {levels[-1]:g}, and "
             "could be ratings or counts. Give --feedback explicit if it holds ratings, or "
             "--feedback implicit if the rows are clicks, plays or purchases."
         )
@@ -76,7 +79,7 @@ def check_scale(
 
 def _id_column(table: Table, column: Column, evidence: str = "") -> InputError:
     return InputError(
-        f"{table.source}: {shown(column.name)} looks like ids or counts, not ratings{evidence}. "
+        f"{table.source}: {column.label} looks like ids or counts, not ratings{evidence}. "
         "Give another --rating-column, or --feedback implicit for clicks or purchases. "
         "If these are ratings, give --scale."
     )
@@ -95,7 +98,8 @@ def _like_counts(levels: Floats, rows: Ints) -> bool:
         if median < levels[-1] / 4:
             return True
     falling = rows[0] > rows[1:].max() and rows[0] >= 2 * rows[-1]
-    return bool(levels[0] == 1 and falling and rows[0] >= rows.sum() / 3)
+    share = 1 / 3 if rows.sum() >= _ENOUGH else 1 / 2
+    return bool(levels[0] == 1 and falling and rows[0] > share * rows.sum())
 
 
 def _stray(levels: Floats, count: int) -> tuple[float, float, float] | None:

@@ -1,6 +1,8 @@
 """Columns of ids and modes, as `Ids` and numbers."""
 
 import re
+import unicodedata
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +13,12 @@ from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE
 from recpilot.data.reading import limits
 from recpilot.data.reading.numbers import BLANKS
-from recpilot.data.reading.table import Coded, Column, Table, listed
+from recpilot.data.reading.table import Coded, Column, Table, code, listed, to_arrow
 from recpilot.errors import InputError
 
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a long number
+_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
+_NO_MODE = BLANKS - {"none"}
 _GUESTS = frozenset({"guest", "anonymous", "(not set)", "\\n"})
 _STAND_INS = BLANKS | {"0", "0.0", "-1", "-1.0", "nan", "unknown", "undefined", "-"}
 
@@ -41,9 +45,9 @@ def guests(users: Coded, implicit: bool) -> Bools:
     certain = _GUESTS | {"null"} if implicit else _GUESTS
     nobody, doubtful = np.zeros((2, len(users.texts)), bool)
     suspects = certain | _STAND_INS
-    for code, text in enumerate(map(str.lower, users.texts)):
+    for place, text in enumerate(map(str.lower, users.texts)):
         if text in suspects:
-            (nobody if text in certain else doubtful)[code] = True
+            (nobody if text in certain else doubtful)[place] = True
     if doubtful.any():
         rows = np.bincount(users.codes, minlength=len(users.texts))
         real = rows[~(nobody | doubtful)]
@@ -73,15 +77,31 @@ def twin_notes(role: str, ids: Ids) -> list[str]:
     return [note] if twins else []
 
 
+def usual_spellings(uses: Counter[str]) -> dict[str, str]:
+    """For names of categories or modes: `drama` and `Drama.` become the commoner `Drama`."""
+    usual: dict[str, str] = {}
+    spellings = {}
+    for name in sorted(uses, key=lambda name: (-uses[name], name)):
+        plain = unicodedata.normalize("NFKC", name).casefold().translate(_TYPOGRAPHY)
+        spellings[name] = usual.setdefault(" ".join(plain.split()).removesuffix("."), name)
+    return spellings
+
+
 def combine(columns: list[Column]) -> Coded:
     """Several columns as one, with texts such as `Weekend / Home`."""
     parts: list[tuple[str, ...]] = [()]
     codes = np.zeros(len(columns[0].cells), np.int64)
     for column in columns:
         coded = column.coded()
-        texts = ["" if text.lower() in BLANKS - {"none"} else text for text in coded.texts]
-        pairs, codes = np.unique(codes * len(texts) + coded.codes, return_inverse=True)
-        parts = [(*parts[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs.tolist()]
+        uses: Counter[str] = Counter()
+        for text, rows in zip(coded.texts, np.bincount(coded.codes).tolist(), strict=True):
+            uses[text] += rows
+        usual = usual_spellings(uses)
+        texts = ["" if text.lower() in _NO_MODE else usual[text] for text in coded.texts]
+        pairs = code(pa.chunked_array([to_arrow(codes * len(texts) + coded.codes)]), str)
+        halves = (divmod(int(pair), len(texts)) for pair in pairs.texts)
+        parts = [(*parts[before], texts[own]) for before, own in halves]
+        codes = pairs.codes.astype(np.int64)
     return Coded([" / ".join(t or "-" for t in p) if any(p) else NO_MODE for p in parts], codes)
 
 

@@ -109,6 +109,7 @@ _FACTS = _names(
     "id price cost total revenue discount tax shipping age gender sex year month day hour week "
     "weekday zip postcode order invoice position index unnamed row line"
 )
+EVENTS = _names("view pv click cart addtocart buy purchase transaction save play download")
 TOTALS = _names("total totals grandtotal sum average avg mean")
 
 

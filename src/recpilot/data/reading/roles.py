@@ -1,17 +1,17 @@
 """Which column plays which role. Where two could, the user is asked."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from recpilot.data.reading import names
+from recpilot.data.reading.choosing import Chooser
+from recpilot.data.reading.context import find_context
 from recpilot.data.reading.numbers import sampled_numbers
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.table import Column, Table, listed, shown
+from recpilot.data.reading.table import Column, Table, shown
 from recpilot.data.reading.times import holds_times
 from recpilot.errors import InputError
 
@@ -19,7 +19,6 @@ _OPINION = re.compile(
     r"yes|no|y|n|(dis)?liked?|love|hate|(thumbs?[ _]?)?(up|down)|(very )?(good|bad|poor)|excellent|"
     r"(un|not )?helpful|positive|negative|neutral|[★☆*]+|[\d.]+ ?(stars?|/ ?\d+|out of .*)"
 )
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
 
 
 @dataclass
@@ -49,62 +48,6 @@ class Roles:
         return {role: name for role, name in joined.items() if name}
 
 
-class Chooser:
-    """Hands out a table's columns, each to one role."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.free = [c for c in table.columns if not pa.types.is_struct(c.cells.type)]
-
-    def given(self, name: str | None, flag: str) -> Column | None:
-        """The column that the user named or numbered."""
-        if name is None or name.lower() == "none":
-            return None
-        columns = self.table.columns
-        found = [c for c in columns if c.name == name]
-        found = found or [c for c in columns if names.key(c.name) == names.key(name) != ""]
-        if not found and name.isdecimal() and 1 <= int(name) <= len(columns):
-            found = [columns[int(name) - 1]]
-        if not found:
-            raise InputError(
-                f"{flag}: {self.table.source} has no column {shown(name)}. "
-                f"Its columns are {self.table.listing()}."
-            )
-        if len(found) > 1:
-            raise InputError(f"{flag}: several columns are called {shown(name)}. Give its number.")
-        if found[0] not in self.free:
-            raise InputError(f"{flag}: the column {shown(found[0].name)} already has another role.")
-        return self.take(found[0])
-
-    def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
-        """The free columns whose names suit a role best."""
-        ranks = {c: names.rank(c.name, role) for c in self.free} if self.table.headed else {}
-        ranked = {c: rank for c, rank in ranks.items() if rank is not None and fits(c)}
-        return [column for column, rank in ranked.items() if rank == min(ranked.values())]
-
-    def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:
-        found = self.best(role, fits)
-        if len(found) > 1:
-            raise self.which(found, role, flag)
-        return self.take(found[0]) if found else None
-
-    def which(self, columns: Iterable[Column], role: str, flag: str) -> InputError:
-        return InputError(
-            f"{self.table.source}: more than one column could be the {role}: "
-            f"{listed([column.name for column in columns])}. Choose with {flag}."
-        )
-
-    def missing(self, role: str, flag: str, advice: str = "") -> InputError:
-        return InputError(
-            f"{self.table.source} has no {role} column that recpilot knows by name. Its columns "
-            f"are {self.table.listing()}. Name one with {flag}.{advice}"
-        )
-
-    def take(self, column: Column) -> Column:
-        self.free.remove(column)
-        return column
-
-
 def find_roles(table: Table, options: ReadOptions) -> Roles:
     """The roles in a table with a row for each rating or interaction."""
     chooser = Chooser(table)
@@ -125,7 +68,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         wide = " For a sheet of users by items, give --layout user-rows or --layout item-rows."
         raise chooser.missing(role, f"--{role}-column", wide if len(table.columns) > 2 else "")
     if options.rating_column is None:
-        rating = chooser.one("rating", "--rating-column")
+        fits = _holds_numbers if options.feedback == "implicit" else bool
+        rating = chooser.one("rating", "--rating-column", fits)
     roles = Roles(user, item, rating, modes=modes, time=time, event=event)
     if options.feedback == "implicit" or (rating is None and options.feedback is None):
         roles.counts = [chooser.take(c) for c in chooser.best("count", _holds_numbers)]
@@ -136,44 +80,6 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         roles.rating = _unnamed_rating(chooser, options, roles)
     roles.spare = chooser.free
     return roles
-
-
-def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
-    """The mode columns and the time column."""
-    known = {column.name for column in chooser.table.columns}
-    asked = [p for n in options.mode_column for p in ([n] if n in known else n.split(","))]
-    modes = [chooser.given(name.strip(), "--mode-column") for name in asked]
-    time = chooser.given(options.time_column, "--time-column")
-    if not asked:
-        modes = [chooser.one("mode", "--mode-column")]
-    if options.time_column is None:
-        time = chooser.one("time", "--time-column", _is_time)
-        if time:
-            time = _with_clock(chooser, time)
-        else:
-            chooser.table.notes += [
-                f"The column {shown(column.name)} holds no dates, so it is not the time."
-                for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
-            ]
-    return [mode for mode in modes if mode], time
-
-
-def _with_clock(chooser: Chooser, date: Column) -> Column:
-    """A date, joined to the time of day if another column has it."""
-    clocks = chooser.best("time", lambda c: c.sample() and all(map(_CLOCK.fullmatch, c.sample())))
-    if len(clocks) != 1 or sampled_numbers(date) is not None or ":" in "".join(date.sample()):
-        return date
-    parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
-    joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
-    return Column(f"{date.name} {clocks[0].name}", joined)
-
-
-def _is_time(column: Column) -> bool:
-    """Small numbers under `time` may be hours or durations. Under `timestamp` they are times."""
-    if holds_times(column, named=names.rank(column.name, "time") == 0):
-        return True
-    values = sampled_numbers(column)  # a spreadsheet's days
-    return values is not None and bool(((values > 20_000) & (values < 80_000)).all())
 
 
 def _holds_numbers(column: Column) -> bool:
@@ -251,6 +157,9 @@ def _by_position(chooser: Chooser, options: ReadOptions, roles: Roles) -> Roles:
         if len(times) > 1:
             raise chooser.which(times, "time", "--time-column")
         roles.time = chooser.take(times[0]) if times else None
+    if options.event_column is None:
+        events = [c for c in chooser.free if names.EVENTS & set(map(names.key, c.sample()))]
+        roles.event = chooser.take(events[0]) if events else None
     if options.rating_column is None:
         found = [column for column in chooser.free if _holds_numbers(column)]
         if len(found) > 1:

@@ -39,6 +39,10 @@ class Column:
     _coded: Coded | None = field(default=None, repr=False)
 
     @property
+    def label(self) -> str:
+        return shown(self.name) if self.name else "the sheet"
+
+    @property
     def is_flat(self) -> bool:
         return not pa.types.is_nested(self.cells.type)
 
@@ -79,9 +83,7 @@ class Table:
         if rows.any():
             row = int(rows.argmax())
             cell = shown(str(column.cells[row].as_py()).strip())
-            raise InputError(
-                f"{self.source}, {self.place(row)}: {cell} in {shown(column.name)} {fault}"
-            )
+            raise InputError(f"{self.source}, {self.place(row)}: {cell} in {column.label} {fault}")
 
     def listing(self) -> str:
         return listed([column.name for column in self.columns])

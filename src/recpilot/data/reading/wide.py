@@ -5,9 +5,11 @@ import pyarrow as pa
 
 from recpilot.arrays import Floats
 from recpilot.data.reading import names
+from recpilot.data.reading.choosing import Chooser
+from recpilot.data.reading.context import find_context
 from recpilot.data.reading.numbers import read_numbers, sampled_numbers
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.roles import Chooser, Roles, find_context
+from recpilot.data.reading.roles import Roles
 from recpilot.data.reading.skipping import blank_rows, totals_rows
 from recpilot.data.reading.table import Column, Table, listed, nulls, shown
 from recpilot.errors import InputError
@@ -28,15 +30,22 @@ def find_layout(table: Table, options: ReadOptions) -> str:
     ids = users or items or table.columns[0]
     others = [c for c in table.columns[:20] if c is not ids and not names.is_id(c.name)]
     numeric = [values for values in map(sampled_numbers, others) if values is not None]
-    sample = ids.sample()
-    if sum(np.abs(v).max() < 1000 for v in numeric) < 2 or len(set(sample)) < 0.9 * len(sample):
+    graded = sum(np.abs(values).max() < 1000 for values in numeric)
+    if graded < 2 or not ids.is_flat or not _one_row_each(ids):
         return "long"
-    if users or items:
+    if (users or items) and graded > 2:
         return "user-rows" if users else "item-rows"
     raise InputError(
-        f"{table.source} looks like a sheet of users by items. Give --layout user-rows if each "
-        "row is a user, or --layout item-rows if each row is an item."
+        f"{table.source} may be a sheet of users by items. Give --layout user-rows if each row is "
+        "a user, or --layout item-rows if each row is an item. If each row is one rating, name "
+        f"--user-column and --item-column among {table.listing()}."
     )
+
+
+def _one_row_each(ids: Column) -> bool:
+    """Nearly, since a respondent may answer twice."""
+    coded = ids.coded()
+    return len(coded.texts) >= 0.95 * np.count_nonzero(~coded.equal(""))
 
 
 def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles, dict[str, str]]:
@@ -56,7 +65,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
     places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
     parts = [c.take(some).cells.cast(pa.string()) for c, some in zip(graded, filled, strict=True)]
     cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
-    ratings = Column("the sheet", cells)
+    ratings = Column("", cells)
     titles = Column("the header", pa.chunked_array([[c.name for c in graded]]), True).take(places)
     pair = (ids.take(rows), titles) if down == "user" else (titles, ids.take(rows))
     roles = Roles(*pair, ratings, modes=[mode.take(rows) for mode in modes])
@@ -74,12 +83,15 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
 
 def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
     """The first column, unless it holds ratings too. Then the rows are numbered."""
-    if not chooser.free:
+    if not chooser.free or not chooser.free[0].is_flat:
         raise InputError(f"{table.source} has no columns of ratings.")
     first = chooser.free[0]
-    sample = first.sample()
-    repeats = len(set(sample)) < 0.9 * min(len(table), 1000)
-    if not (repeats and sampled_numbers(first, options.missing) is not None and first.name):
+    complete = not (first.coded().equal("") & ~blank_rows(table, first))[:-1].any()
+    if (
+        not first.name
+        or (complete and _one_row_each(first))
+        or sampled_numbers(first, options.missing) is None
+    ):
         return chooser.take(first)
     table.notes.append("The sheet has no column of ids, so its rows were numbered.")
     return Column("the row's number", pa.chunked_array([np.arange(1, len(table) + 1)]), True)
@@ -88,29 +100,31 @@ def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
 def _rating_columns(
     table: Table, columns: list[Column], options: ReadOptions, private: bool
 ) -> list[Column]:
-    graded: list[Column] = []
-    left: list[Column] = []
-    for column in columns:
-        if not column.is_flat or not column.sample():
-            continue
+    filled = [
+        column for column in columns if column.is_flat and column.cells.null_count < len(table)
+    ]
+    levels: dict[Column, Floats] = {}
+    for column in filled:
         values, faulty = read_numbers(column, options.missing)
-        wordy = faulty.sum() > np.isfinite(values).sum()
-        about = column.name.lower() in _ABOUT_THE_ROW or _more_ids(column, values)
-        if not column.name and not wordy and column is not table.columns[0]:
-            raise InputError(
-                f"{table.source}: column {table.columns.index(column) + 1} has no name."
-            )
-        (left if wordy or about else graded).append(column)
+        values = values[~np.isnan(values)]
+        if faulty.sum() > len(values) or not len(values):
+            continue
+        if not column.name and column is not table.columns[0]:
+            place = table.columns.index(column) + 1
+            raise InputError(f"{table.source}: column {place} holds numbers and has no name.")
+        more_ids = names.is_id(column.name) and values.max() > 100
+        if not more_ids and column.name.lower() not in _ABOUT_THE_ROW:
+            levels[column] = np.unique(values)
+    # Varied numbers that all lie above the scale answer another question, such as a duration.
+    top = max(10.0, float(np.median([seen[-1] for seen in levels.values()] or [0])))
+    graded = [column for column, seen in levels.items() if len(seen) < 5 or seen[0] <= top]
+    left = sorted(column.name for column in set(filled) - set(graded))
     if not graded:
         raise InputError(f"{table.source} has no columns of numbers to read as a wide sheet.")
     if left:
-        which = len(left) if private else listed([column.name for column in left])
+        which = len(left) if private else listed(left)
         table.notes.append(f"Columns left out because they hold no ratings: {which}.")
     return graded
-
-
-def _more_ids(column: Column, values: Floats) -> bool:
-    return names.is_id(column.name) and bool((values > 100).any())
 
 
 def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions) -> None:
