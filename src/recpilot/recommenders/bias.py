@@ -9,7 +9,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
-from recpilot.kernels.offsets import sweep_offsets
+from recpilot.kernels.offsets import split_ratings, sweep_offsets
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 
@@ -30,7 +30,7 @@ class Bias(Frozen):
         return "bias with slopes" if self.slopes else "bias"
 
     def fit(self, ratings: Ratings) -> "BiasModel":
-        return BiasModel(self, ratings, ratings.derived(Offsets))
+        return BiasModel(self, ratings)
 
 
 class Offsets:
@@ -66,11 +66,14 @@ class Offsets:
         variance = max(np.square(offsets).sum() / freedom, self.least_noise)
         return float(np.clip(self.noise / variance, 0.25, 250))
 
-    def split(self, rated: Rows) -> tuple[Floats, Floats]:
-        """Each person's offset, and the residual of each of their ratings."""
-        left = rated.values - self.mean - self.items[rated.columns]
-        offsets = rated.sums(left) / (rated.lengths + self.user_shrinkage)
-        return offsets, left - np.repeat(offsets, rated.lengths)
+    def split(self, rated: Rows, only_varied: bool = False) -> tuple[Floats, Floats]:
+        """Each person's offset, and the residual of each of their ratings.
+
+        With `only_varied`, someone who gives one rating to everything has residuals of 0.
+        """
+        parts = np.empty(rated.height), np.empty(len(rated.values))
+        split_ratings(*rated, self.mean, self.items, self.user_shrinkage, only_varied, *parts)
+        return parts
 
     def regression(self, rated: Rows) -> tuple[Floats, Floats, Floats]:
         """Each person's typical item offset x̄, then Σ (x − x̄)·residual and Σ (x − x̄)²."""
@@ -88,10 +91,14 @@ class Offsets:
 
 
 class BiasModel(Model):
-    def __init__(self, settings: Bias, ratings: Ratings, offsets: Offsets) -> None:
+    def __init__(self, settings: Bias, ratings: Ratings) -> None:
         super().__init__(settings.name, ratings)
         self.settings = settings
-        self.offsets = offsets
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        """Fitted on first use, which may never come for a fallback."""
+        return self.ratings.derived(Offsets)
 
     def lines(self, rated: Rows) -> tuple[Floats, Floats]:
         """Each person's prediction as intercept + slope × item offset."""

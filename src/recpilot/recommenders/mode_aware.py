@@ -81,6 +81,9 @@ class ModeAwareModel(Model):
     def score_all(self, histories: Histories) -> Floats:
         return score_all(self.pooled, histories, len(self.ratings.item_ids))
 
+    def everyone(self) -> Histories:
+        return super().everyone()._replace(rated=self._level.by_user)
+
     def infer_mode(self, history: History) -> dict[str, float]:
         """The probability of each mode, from the visitor's last few ratings."""
         if isinstance(history, Mapping):

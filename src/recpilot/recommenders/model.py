@@ -4,7 +4,8 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -54,7 +55,7 @@ class Model(ABC):
         return lists._replace(values=self.clip(lists.values))
 
     def clip(self, scores: Floats) -> Floats:
-        return scores if self.ratings.implicit else np.clip(scores, *self.ratings.scale)
+        return scores if self.ratings.implicit else scores.clip(*self.ratings.scale)
 
     def predict(self, user_ids: Iterable[object], item_ids: Iterable[object]) -> Floats:
         """One rating a pair. A `FallbackWarning` counts those that a simpler model gave."""
@@ -90,43 +91,96 @@ class Model(ABC):
         """The `n` best items outside `history`. The fallback fills what the model leaves open."""
         return self.listed_for(self.history_of(history), n)
 
+    def recommend_all(self, n: int = 10) -> "Recommendations":
+        """A mapping from every fitted user to the list that `recommend` gives them."""
+        return Recommendations(self, n)
+
+    def everyone(self) -> Histories:
+        """The histories of all fitted users."""
+        rated = self.ratings.by_user
+        return Histories(rated, np.arange(rated.height, dtype=np.int32))
+
     def listed_for(self, histories: Histories, n: int) -> list[Recommendation]:
         """`recommend` for one person's history in numbers."""
-        if n < 1:
-            raise InputError(f"n must be at least 1, not {n}.")
-        found = self._listed(histories, n)
+        _check_length(n)
+        found = self._labeled(*self.top(histories, n)[1:])
         if len(found) < n and self.fallback:
-            listed = {entry.item for entry in found}
-            found += [e for e in self.fallback._listed(histories, n) if e.item not in listed]
-        return found[:n]
+            return _completed(
+                found, self.fallback._labeled(*self.fallback.top(histories, n)[1:]), n
+            )
+        return found
 
-    def _listed(self, histories: Histories, n: int) -> list[Recommendation]:
-        _, items, scores = self.top(histories, n)
-        labels = self.ratings.item_ids.labels
-        return [
-            Recommendation(labels[item], score, self.name)
-            for item, score in zip(items.tolist(), scores.tolist(), strict=True)
-        ]
+    def _labeled(self, items: Ints, scores: Floats) -> list[Recommendation]:
+        labels = map(self.ratings.item_ids.labels.__getitem__, items.tolist())
+        return list(map(Recommendation._make, zip(labels, scores.tolist(), repeat(self.name))))
 
     def history_of(self, history: History) -> Histories:
         """One person's history in numbers. Items that the model never saw tell it nothing."""
-        if not isinstance(history, Iterable) or isinstance(history, str):
-            return Histories.of(self.ratings, self.ratings.user_ids.find([history]))
-        if not hasattr(history, "items"):
-            if not self.ratings.implicit:
+        if not isinstance(history, dict):
+            if not isinstance(history, Iterable) or isinstance(history, str):
+                return Histories.of(self.ratings, self.ratings.user_ids.find([history]))
+            if hasattr(history, "items"):
+                history = dict(history.items())
+            elif self.ratings.implicit:
+                history = dict.fromkeys(history, 1.0)
+            else:
                 raise InputError("Give the history as {item: rating}.")
-            history = dict.fromkeys(history, 1.0)
+        if not all(map(math.isfinite, history.values())):
+            item = next(item for item, value in history.items() if not math.isfinite(value))
+            raise InputError(f"The rating of item {item} is not a finite number.")
         numbers = self.ratings.item_ids.numbers
-        rated = {}
-        for item, value in history.items():
-            if not math.isfinite(value):
-                raise InputError(f"The rating of item {item} is not a finite number.")
-            if (number := numbers.get(as_text(item))) is not None:
-                rated[number] = 1.0 if self.ratings.implicit else value
-        items = sorted(rated)
-        rows = Rows(
-            np.array([0, len(items)], np.int64),
-            np.array(items, np.int32),
-            np.array([rated[item] for item in items], np.float64),
-        )
+        try:
+            items = np.fromiter(map(numbers.__getitem__, history), np.int32, len(history))
+        except KeyError:  # an id is unknown, or is not text
+            pairs = zip(map(as_text, history), history.values(), strict=True)
+            return self.history_of({item: value for item, value in pairs if item in numbers})
+        ratings = repeat(1.0) if self.ratings.implicit else history.values()
+        values, order = np.fromiter(ratings, np.float64, len(items)), items.argsort()
+        rows = Rows(np.array([0, len(items)], np.int64), items[order], values[order])
         return Histories(rows, np.array([UNKNOWN], np.int32))
+
+
+class Recommendations(Mapping[str, list[Recommendation]]):
+    """user -> their list, best first. `rows` holds the model's own part of each, by number."""
+
+    def __init__(self, model: Model, n: int) -> None:
+        _check_length(n)
+        self._model, self._n = model, n
+        everyone = model.everyone()
+        self.rows = model.top(everyone, n)
+        short = self.rows.lengths < n
+        self._places = np.cumsum(short) - 1
+        if model.fallback and short.any():
+            self._fillers = model.fallback.top(everyone.take(np.flatnonzero(short)), n)
+
+    def __getitem__(self, user: object) -> list[Recommendation]:
+        model = self._model
+        number = model.ratings.user_ids.numbers[as_text(user)]
+        found = model._labeled(*_row(self.rows, number))
+        if len(found) < self._n and model.fallback:
+            fillers = model.fallback._labeled(*_row(self._fillers, self._places[number]))
+            return _completed(found, fillers, self._n)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._model.ratings.user_ids)
+
+    def __len__(self) -> int:
+        return self.rows.height
+
+
+def _check_length(n: int) -> None:
+    if n < 1:
+        raise InputError(f"n must be at least 1, not {n}.")
+
+
+def _row(rows: Rows, number: int) -> tuple[Ints, Floats]:
+    cells = slice(rows.starts[number], rows.starts[number + 1])
+    return rows.columns[cells], rows.values[cells]
+
+
+def _completed(
+    found: list[Recommendation], fillers: list[Recommendation], n: int
+) -> list[Recommendation]:
+    listed = {entry.item for entry in found}
+    return (found + [entry for entry in fillers if entry.item not in listed])[:n]

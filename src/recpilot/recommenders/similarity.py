@@ -50,9 +50,7 @@ class NeighborSettings(Frozen):
 
 def residuals(offsets: Offsets, rated: Rows) -> Rows:
     """What Bias leaves unexplained. Someone who gives one rating to everything shows no taste."""
-    rows = rated.rows
-    varied = rated.sums(np.abs(rated.values - rated.values[rated.starts[rows]])) > 0
-    return rated._replace(values=offsets.split(rated)[1] * varied[rows])
+    return Rows(rated.starts, rated.columns, offsets.split(rated, only_varied=True)[1])
 
 
 def fitted_residuals(ratings: Ratings) -> tuple[Rows, Rows]:
