@@ -19,7 +19,8 @@ WINDOW, THRESHOLD, TRUST, TRUST_AFTER_MISS, LIMIT = range(5)
 FROM_SHELF, FROM_STRIP, SWITCH = 0, 1, 2
 
 MULTIPLIER = np.uint64(6364136223846793005)  # Knuth's linear congruential generator
-_USED_UP = -1.0
+_USED_UP = -(2**30)  # as a shelf's estimate
+_ROUTES = 2**16
 _signed = cast(Callable[[object], int], np.int64)
 
 
@@ -76,14 +77,13 @@ def _die(state: np.uint64) -> int:
 
 
 @inlined
-def _best_other(estimates: Floats, count: int, current: int) -> tuple[int, float]:
-    best, highest = current, _USED_UP
+def _best_other(hits: Ints, count: int, current: int) -> tuple[int, int]:
+    """The first route with the most hits. One key holds both, so there is nothing to mispredict."""
+    best = _USED_UP * _ROUTES
     for route in range(count):
-        estimate = estimates[unsigned(route)]
-        better = (estimate > highest) & (route != current)
-        best = route if better else best
-        highest = estimate if better else highest
-    return best, highest
+        key = hits[unsigned(route)] * _ROUTES + _ROUTES - 1 - route
+        best = max(best, key + (route == current) * 2 * _USED_UP * _ROUTES)
+    return _ROUTES - 1 - best % _ROUTES, best // _ROUTES
 
 
 @kernel
@@ -95,69 +95,73 @@ def shop(
     trips: Trips,
     strategies: Floats,
     log: Log,
-) -> tuple[Ints, Ints]:
-    """Make trips `first` to `last` and log them. Returns the last one's path and shelves.
+) -> tuple[Ints, int]:
+    """Make trips `first` to `last` and log them. Returns the last one's path and shelf order.
 
-    This is one function because passing arrays to another costs as much as several views.
+    This is one function because passing or slicing an array costs as much as several views.
+    A shelf's estimate is kept as its hits in a window.
     """
     marks = np.empty(shoppers.marks.shape[1], np.uint8)
     places = np.empty(shoppers.routes.shape[1], np.int64)
-    estimates = np.empty(len(places), np.float64)
+    estimates = np.empty(len(places), np.int64)
     path = np.empty(2 * len(marks) + 2 * len(places), np.int64)
-    shelves, strips, width = store.shelves[0], store.strips[0], store.width
-    steps = 0
+    shelves, strips, width = store.shelves, store.strips, store.width
+    steps, order = 0, unsigned(0)
     for trip in range(first, last):
-        who, plans = trips.who[trip], strategies[trips.groups[trip]]
-        fresh, routes, count = shoppers.marks[who], shoppers.routes[who], shoppers.route_counts[who]
-        strips = store.strips[shoppers.layers[who] if len(store.strips) > 1 else 0]
-        for plan in range(len(plans)):
-            window, limit = int(plans[plan, WINDOW]), int(plans[plan, LIMIT])
-            threshold = plans[plan, THRESHOLD]
-            trust = int(plans[plan, TRUST] * 2.0**32)
-            trust_after_miss = int(plans[plan, TRUST_AFTER_MISS] * 2.0**32)
+        who, group = unsigned(trips.who[trip]), unsigned(trips.groups[trip])
+        count = shoppers.route_counts[who]
+        layer = unsigned(shoppers.layers[who] if len(strips) > 1 else 0)
+        for plan in range(strategies.shape[1]):
+            window = int(strategies[group, plan, WINDOW])
+            margin = int(strategies[group, plan, THRESHOLD] * window)
+            doubt = int(strategies[group, plan, TRUST_AFTER_MISS] * 2.0**32)
+            boost = int(strategies[group, plan, TRUST] * 2.0**32) - doubt
+            ceiling = doubt + max(boost, 0)
+            limit = int(strategies[group, plan, LIMIT])
             for product in range(len(marks)):
-                marks[unsigned(product)] = fresh[unsigned(product)]
+                marks[unsigned(product)] = shoppers.marks[who, unsigned(product)]
 
             # The routes are laid out from a random first one, so ties go to the next in the menu.
             state = _roll(trips.seeds[trip, plan if trips.seeds.shape[1] > 1 else 0])
-            route = _die(state) * count >> 32
+            start = _die(state) * count >> 32
             for k in range(count):
-                places[unsigned(k)] = store.starts[unsigned(routes[unsigned(route)])]
-                estimates[unsigned(k)] = 1.0
-                route = route + 1 if route + 1 < count else 0
+                route = start + k - count * (start + k >= count)
+                places[unsigned(k)] = store.starts[unsigned(shoppers.routes[who, unsigned(route)])]
+                estimates[unsigned(k)] = window
             state = _roll(state)
-            order = unsigned(_die(state) * len(store.shelves) >> 32)
-            shelves = store.shelves[order]
+            order = unsigned(_die(state) * len(shelves) >> 32)
 
             wanted = shoppers.goals[who]
             route, place, steps, switches, accepted = 0, places[0], 0, 0, 0
-            other, promise = (1, 1.0) if count > 1 else (0, _USED_UP)
+            other, promise = (1, window) if count > 1 else (0, _USED_UP)
             to_go, hits = window, 0
             while True:
-                page = shelves[unsigned(place)]
+                page = shelves[order, unsigned(place)]
                 mark = _signed(marks[page])
                 if mark == SEEN:
                     place += 1
                     continue
                 if mark == END:
-                    estimate = _USED_UP
                     if promise == _USED_UP:
                         break
+                    hits = _USED_UP
                 else:
                     marks[page] = SEEN
                     path[unsigned(steps)] = 4 * place + FROM_SHELF
                     steps, place = steps + 1, place + 1
                     wanted, hits, to_go = wanted - mark, hits + mark, to_go - 1
-                    slot, before, stop = _signed(page) * width, steps, steps + limit
+                    slot, before = _signed(page) * width, steps
                     while wanted:
                         state = _roll(state)
-                        chance = trust if mark else trust_after_miss
-                        if _die(state) >= (chance if steps < stop else 0):
+                        # This test needs no mark, so a misprediction is found out early.
+                        if _die(state) >= ceiling or steps - before == limit:
                             break
-                        offer = strips[unsigned(slot)]
+                        if _die(state) >= doubt + (boost & -mark):
+                            break
+                        offer = strips[layer, unsigned(slot)]
                         while marks[offer] == SEEN:
                             slot += 1
-                            offer = strips[unsigned(slot)]
+                            offer = strips[layer, unsigned(slot)]
                         mark = _signed(marks[offer])
                         if mark == END:
                             break
@@ -171,14 +175,13 @@ def shop(
                         break
                     if to_go:
                         continue
-                    estimate = hits / window
-                to_go, hits = window, 0
-                if promise > estimate + threshold or estimate == _USED_UP:
+                if promise > hits + margin:
                     path[unsigned(steps)] = 4 * place + SWITCH
-                    places[unsigned(route)], estimates[unsigned(route)] = place, estimate
+                    places[unsigned(route)], estimates[unsigned(route)] = place, hits
                     route, place = other, places[unsigned(other)]
                     other, promise = _best_other(estimates, count, route)
                     steps, switches = steps + 1, switches + 1
+                to_go, hits = window, 0
 
             places[unsigned(route)] = place
             seconds = (steps - switches) * store.visit + switches * store.switch
@@ -187,4 +190,4 @@ def shop(
             log.seconds[trip, plan] = seconds
             log.views[trip, plan] = steps - switches
             log.accepted[trip, plan] = accepted
-    return path[:steps], shelves
+    return path[:steps], _signed(order)

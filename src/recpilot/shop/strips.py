@@ -1,7 +1,7 @@
 """The strips that a store can show. Each is products × length, as `with_strips` takes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ from recpilot.shop.matches import likes_of
 from recpilot.shop.menu import Menu
 from recpilot.shop.store import merits
 
+_REFILLS = 100
 _PERSONAL_CHOICE = 3  # a personalised strip picks from this many times its length
 
 
@@ -81,6 +82,16 @@ def _best_sellers(materials: Materials) -> Ints:
     return _best(materials, merits(materials.ratings, "popularity", materials.like))
 
 
+def _best_unopened(materials: Materials) -> Ints:
+    """Refilled as products are opened, which to a shopper is one long strip.
+
+    Without this rival, co-occurrence would win where nobody has any taste, just because its
+    strips differ from page to page and so lead to more of the popular products.
+    """
+    endless = replace(materials, length=max(materials.length, _REFILLS))
+    return _best(endless, merits(materials.ratings, "likes", materials.like))
+
+
 def _same_category(materials: Materials) -> Ints:
     holds = materials.menu.holds[: materials.menu.categories].astype(np.float32)
     shared = holds.T @ holds
@@ -130,6 +141,7 @@ def _given(table: Ints, materials: Materials) -> Ints:
 NO_STRIP = Strip("no strip", "simple", _none)
 RANDOM = Strip("a random strip", "control", _random)
 BEST_SELLERS = Strip("a best-seller strip", "simple", _best_sellers)
+BEST_UNOPENED = Strip("a strip of the best liked not yet opened", "simple", _best_unopened)
 SAME_CATEGORY = Strip("a strip of the best liked in the same categories", "simple", _same_category)
 PEARSON = Strip("a Pearson strip", "cf", partial(_similar, ItemKNN(similarity="pearson")))
 SHRUNK = Strip("a shrunk Pearson strip", "cf", partial(_similar, ItemKNN(similarity="shrunk")))

@@ -37,8 +37,8 @@ def world_of(core: Core, settings: ShoppingSettings, added: Sequence[Strip], see
         "splits": settings.splits or int(np.clip(round(_MEASUREMENTS / len(core.members)), 1, 3)),
         "sorts": tuple(dict.fromkeys(sorts)),
     }
-    simple = (strips.NO_STRIP, strips.RANDOM, strips.BEST_SELLERS, strips.SAME_CATEGORY)
-    entered = (*simple, strips.CO_OCCURRENCE, *similar, *added)
+    simple = (strips.BEST_SELLERS, strips.BEST_UNOPENED, strips.SAME_CATEGORY)
+    entered = (strips.NO_STRIP, strips.RANDOM, *simple, strips.CO_OCCURRENCE, *similar, *added)
     world = World.of(core, settings.model_copy(update=filled), entered, seed)
     world.require(FEWEST_SHOPPERS)
     return world
