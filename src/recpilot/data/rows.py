@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def rows(self) -> Ints:
@@ -40,7 +40,9 @@ class Rows(NamedTuple):
 
     def sums(self, values: Floats) -> Floats:
         """Each row's total of `values`, which has one entry a cell."""
-        return np.bincount(self.rows, values, self.height).astype(np.float64, copy=False)
+        filled, totals = self.lengths > 0, np.zeros(self.height)
+        totals[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        return totals
 
     def block(self, cells: int) -> int:
         """How many rows make about this many cells' work, where a row costs 50 by itself."""

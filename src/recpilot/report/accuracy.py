@@ -1,9 +1,9 @@
 """The accuracy study in words and charts."""
 
-from recpilot.report.accuracy_details import details
-from recpilot.report.blocks import Block, Chart, Section, Series, percent, percent_range
+from recpilot.report.accuracy_details import details, series_of
+from recpilot.report.blocks import Block, Chart, Section, percent, percent_range
 from recpilot.stats.verdicts import helps
-from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass
+from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass, Point
 from recpilot.studies.evidence import Control
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"
@@ -73,32 +73,31 @@ def _disagreement(result: AccuracyResult) -> str:
 
 
 def _curve(result: AccuracyResult) -> Chart:
-    sizes = [float(point.at) for point in result.curve]
+    users = result.curve[-1].at
     if result.critical_mass:
         title = f"The gain reaches the target from {describe_mass(result.critical_mass)}"
     elif result.verdict == "no_gain":
-        title = f"With all {sizes[-1]:,.0f} users, the gain is below the target"
+        title = f"With all {users:,} users, the gain is below the target"
     else:
-        title = f"With all {sizes[-1]:,.0f} users the gain is {percent(result.gain.estimate)}, which settles nothing"
-    series = [Series("Measured", sizes, [point.gain for point in result.curve])]
-    if result.forecast and (points := result.forecast.points):
-        ahead = [result.curve[-1], *points]
-        series.append(
-            Series("Forecast", [float(p.at) for p in ahead], [p.gain for p in ahead], True)
-        )
+        title = f"With all {users:,} users the gain is {percent(result.gain.estimate)}, which settles nothing"
+    return _against_users(result, title, [], "The band is a 95% interval.")
+
+
+def _against_users(result: AccuracyResult, title: str, ahead: list[Point], caption: str) -> Chart:
+    lines = {"Measured": result.curve} | ({"Forecast": [result.curve[-1], *ahead]} if ahead else {})
     return Chart(
         title,
         "Users that the models learn from",
         f"Gain in {result.measure} over the best baseline",
-        series,
-        "The bands are 95% intervals.",
+        [series_of(name, points, dashed=name == "Forecast") for name, points in lines.items()],
+        caption,
         percent=True,
         log_x=True,
         target=result.target,
     )
 
 
-def _outlook(result: AccuracyResult) -> list[str]:
+def _outlook(result: AccuracyResult) -> list[Block]:
     forecast = result.forecast
     if forecast is None:
         return []
@@ -110,12 +109,11 @@ def _outlook(result: AccuracyResult) -> list[str]:
     if not forecast.points:
         return [f"There is no forecast, because it missed in its back-test. {back_test}"]
     point = forecast.points[len(forecast.points) // 2]
-    reach = forecast.reaches_target_at
-    target = f" You reach the target at about {about(reach)} users." if reach else ""
-    return [
-        f"Forecast: at {point.at:,} users who each give as much as now, expect a gain of "
-        f"{percent_range(point.gain)}.{target} {back_test}"
-    ]
+    title = f"At {point.at:,} users, expect a gain of {percent_range(point.gain)}"
+    if forecast.reaches_target_at:
+        title += f". You reach the target at about {about(forecast.reaches_target_at)}"
+    caption = f"The forecast assumes that new users give as much as the present ones. {back_test}"
+    return [_against_users(result, title, forecast.points, caption)]
 
 
 def _method(result: AccuracyResult) -> list[str]:

@@ -1,8 +1,8 @@
 """What stands behind the accuracy verdict: the models, who gains, and the second opinions."""
 
 from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
-from recpilot.stats.verdicts import helps
-from recpilot.studies.accuracy.result import AccuracyResult, Comparison, Heterogeneity
+from recpilot.stats.curves import crossing
+from recpilot.studies.accuracy.result import AccuracyResult, Comparison, Heterogeneity, Point
 
 _FIGURES = {
     "rank_error": ("Rank error", "{:.3f}"),
@@ -33,6 +33,10 @@ def details(result: AccuracyResult) -> list[Block]:
     return blocks
 
 
+def series_of(name: str, points: list[Point], dashed: bool = False) -> Series:
+    return Series(name, [float(p.at) for p in points], [p.gain for p in points], dashed)
+
+
 def _models(title: str, comparison: Comparison) -> Table:
     shown = {key: form for key, form in _FIGURES.items() if key in comparison.models[0].figures}
     return Table(
@@ -58,14 +62,15 @@ def _history(result: AccuracyResult) -> list[Chart]:
     if len(points) < 2:
         return []
     noun = "ratings" if result.measure == "MAD" else "clicks"
-    short = [place for place, p in enumerate(points) if not helps(p.gain, result.target)]
-    if not short:
+    lengths = [int(point.at) for point in points]
+    needed = crossing(lengths, [point.gain.estimate for point in points], result.target)
+    if needed is None:
+        title = f"Even {lengths[-1]} {noun} from a newcomer do not reach the target"
+    elif needed == 1:
         title = f"A newcomer gains from the first of their {noun}"
-    elif short[-1] == len(points) - 1:
-        title = f"Even {points[-1].at} {noun} from a newcomer do not reach the target"
     else:
-        title = f"A newcomer must give about {points[short[-1] + 1].at} {noun}"
-    series = Series("Gain", [float(p.at) for p in points], [p.gain for p in points])
+        title = f"A newcomer must give about {needed} {noun} to reach the target"
+    series = series_of("Gain", points)
     caption = "The same users at every point, with their histories cut short."
     x_label = f"{noun.capitalize()} in the history"
     return [Chart(title, x_label, "Gain", [series], caption, True, True, target=result.target)]

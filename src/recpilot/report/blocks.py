@@ -63,7 +63,8 @@ class Section:
 
 
 def percent(fraction: float) -> str:
-    return f"{round(fraction, 3) + 0.0:.1%}".replace("-", "−")
+    decimals = 1 if abs(fraction) < 0.995 else 0
+    return f"{round(fraction, 3) + 0.0:,.{decimals}%}".replace("-", "−")
 
 
 def percent_range(interval: Interval) -> str:

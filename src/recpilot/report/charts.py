@@ -99,7 +99,7 @@ def _rows(axes: Axes, chart: Chart, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), [textwrap.fill(name, 22, max_lines=3) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
-    axes.set_xlabel(textwrap.fill(chart.y_label, 36))
+    axes.set_xlabel(textwrap.fill(chart.y_label, 40))
     axes.locator_params(axis="x", nbins=5)
 
 

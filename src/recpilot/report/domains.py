@@ -1,7 +1,8 @@
 """Domains side by side, in words and charts."""
 
 from recpilot.report.accuracy import about
-from recpilot.report.blocks import Chart, Section, Series, Table, percent, percent_range
+from recpilot.report.accuracy_details import series_of
+from recpilot.report.blocks import Chart, Section, Table, percent, percent_range
 from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.result import DomainsResult
 
@@ -33,10 +34,7 @@ def section(result: DomainsResult) -> Section:
         findings[0].rstrip("."),
         "Users that the models learn from",
         "Gain over the best baseline",
-        [
-            Series(name, [float(p.at) for p in found.curve], [p.gain for p in found.curve])
-            for name, found in tested.items()
-        ],
+        [series_of(name, found.curve) for name, found in tested.items()],
         "The bands are 95% intervals.",
         percent=True,
         log_x=True,

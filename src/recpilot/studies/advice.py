@@ -24,7 +24,7 @@ def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skippe
         return Advice(
             decision="strip_only",
             headline="Build the similar-products strip only.",
-            next_step=f"Use the {store.strip} strip, and confirm it with a live test.",
+            next_step=f"Use {store.strip}, and confirm it with a live test.",
         )
     if isinstance(accuracy, Skipped):
         return Advice(decision="collect", headline="Collect more data.", next_step=accuracy.skipped)
@@ -64,7 +64,7 @@ def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None) -> Ad
         return Advice(
             decision="build",
             headline="Build it, and confirm with a live test.",
-            next_step=f"{start} On product pages, use the {store.strip} strip.",
+            next_step=f"{start} On product pages, use {store.strip}.",
         )
     if store and store.verdict == "no_gain":
         pages = f"On product pages, use the winning simple store: {store.rival}."

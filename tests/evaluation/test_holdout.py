@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import recpilot as rp
+from recpilot.evaluation.calibration import Calibration
+from recpilot.evaluation.holdout import eligible, hide, hide_future, validation
+from recpilot.evaluation.list_contest import ListContest
+from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.studies.modes.trials import predict_arms
+
+
+def pairs(users, items):
+    return set(zip(users.tolist(), items.tolist(), strict=True))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 3), st.integers(1, 4))
+def test_an_item_is_hidden_in_all_modes_and_nothing_is_lost(seed, modes, count):
+    ratings = rp.generate(users=15, items=20, density=0.5, activity=0.5, modes=modes, seed=seed)
+    users = eligible(ratings, count)
+    test = hide(ratings, users, count, np.random.default_rng(seed))
+    hidden = pairs(users[test.hidden.rows], test.hidden.columns)
+    assert len(hidden) == count * len(users)
+    assert not hidden & pairs(test.known.users, test.known.items)
+    assert len(test.known) + len(test.hidden.values) == len(ratings)
+    assert (test.histories.rated.lengths >= 3).all()
+
+
+def test_changing_hidden_ratings_in_any_mode_changes_no_prediction():
+    ratings = rp.generate(users=80, items=40, density=0.4, modes=2, mode_effect=0.5)
+
+    def holdout(ratings):
+        return hide(ratings, eligible(ratings, 4), 4, np.random.default_rng(0))
+
+    def predictions(ratings):
+        test = holdout(ratings)
+        tuning = validation(test.known, np.random.default_rng(1))
+        lineup = RatingContest().tune(tuning)
+        pooled = [entrant.refit(test.known).predict(test)[0] for entrant in lineup.entrants]
+        return np.vstack([*pooled, predict_arms(RatingContest(), tuning, test, [0, 1])[0]])
+
+    hidden = holdout(ratings.with_values(np.arange(len(ratings)))).hidden.values.astype(int)
+    changed = ratings.values.copy()
+    changed[hidden] = 6 - changed[hidden]
+    assert np.array_equal(predictions(ratings), predictions(ratings.with_values(changed)))
+    assert not np.array_equal(
+        predictions(ratings), predictions(ratings.with_values(6 - ratings.values))
+    )
+
+
+@pytest.mark.parametrize("implicit", [False, True])
+def test_an_item_from_after_the_split_affects_no_prediction(implicit):
+    ratings = rp.generate(users=80, items=40, density=0.4, timed=True)
+    users = np.array(ratings.user_ids.labels)[ratings.users]
+    items = np.array(ratings.item_ids.labels)[ratings.items]
+    late = ratings.times > np.quantile(ratings.times, 0.95)
+
+    def scores(newcomer):
+        data = rp.build_ratings(
+            users, np.where(late, newcomer, items), ratings.values, times=ratings.times
+        )
+        data = replace(data, implicit=True, values=np.ones(len(data))) if implicit else data
+        test = hide_future(data, 0.2, 1000, np.random.default_rng(0))
+        assert newcomer not in test.known.item_ids.labels
+        contest = ListContest(timed=True) if implicit else RatingContest()
+        lineup = contest.tune(validation(test.known, np.random.default_rng(1)))
+        return [test.hidden.sums(e.refit(test.known).measure(test).parts) for e in lineup.entrants]
+
+    # The two names sort first and last, so any leak through the numbering would show.
+    assert np.allclose(scores("a"), scores("z"), rtol=0, atol=1e-12)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 300))
+def test_calibration_is_monotone_and_stays_on_the_scale(seed, count):
+    predicted, actual = np.random.default_rng(seed).uniform(1, 5, (2, count))
+    mapped = Calibration.fit(predicted, actual, (1, 5))(np.linspace(0, 6, 50))
+    assert (np.diff(mapped) >= -1e-12).all()
+    assert 1 <= mapped.min() <= mapped.max() <= 5
+
+
+def test_calibration_learns_a_ceiling():
+    rng = np.random.default_rng(0)
+    predicted = rng.uniform(1, 5, 5000)
+    actual = np.minimum(predicted + 1, 4.5) + rng.normal(0, 0.3, 5000)
+    mapped = Calibration.fit(predicted, actual, (1, 5))(np.array([2, 4.5]))
+    assert mapped == pytest.approx([3, 4.5], abs=0.1)
