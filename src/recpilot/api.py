@@ -5,9 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from recpilot.adapters import adapted
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.evaluation.list_contest import ListContest
+from recpilot.evaluation.rating_contest import RatingContest
 from recpilot.kernels.threads import cores
+from recpilot.recommenders.outside import guarded
 from recpilot.recommenders.protocol import Recommender
 from recpilot.report.saving import Assessment, Domains
 from recpilot.studies.assessment import ALL_STUDIES, Study, run_studies
@@ -47,11 +51,18 @@ def _checked(ratings: object) -> Ratings:
     return ratings
 
 
+def _guarded(recommenders: Sequence[Any], seed: int) -> tuple[Recommender, ...]:
+    if not isinstance(recommenders, list | tuple):
+        raise InputError(f"recommenders must be a list, not a {type(recommenders).__name__}.")
+    sides = *RatingContest().names, *ListContest(timed=True).names
+    return guarded(map(adapted, recommenders), {name for side in sides for name in side}, seed)
+
+
 @contextmanager
 def _prepared(
     config: str | Path | None = None,
     jobs: int | None = None,
-    recommenders: Sequence[Recommender] = (),
+    recommenders: Sequence[Any] = (),
     progress: Progress | None = None,
     cluster: Any = None,
     checkpoints: str | Path | None = None,
@@ -60,9 +71,10 @@ def _prepared(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
+    own = _guarded(recommenders, settings.seed)
     saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)
     with connected(cluster) as client:
         runner = Runner(settings.seed, jobs or cores(), progress, client, saved)
-        yield settings, runner, tuple(recommenders)
+        yield settings, runner, own
     if saved:
         saved.clear()

@@ -7,6 +7,7 @@ from pathlib import Path
 from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any
 
+from recpilot.cli.loading import load_recommender
 from recpilot.cli.options import StudyFlags
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def run_study(
     from recpilot.cli.progress import progress_bars
     from recpilot.report.saving import write_files
 
+    recommenders = [load_recommender(name) for name in flags.recommender or ()]
     out = flags.out or (None if flags.json else DEFAULT_OUT)
     if out:
         write_files(out, {})  # fail before the wait, not after it
@@ -40,6 +42,7 @@ def run_study(
             protocol=flags.protocol,
             target=flags.target,
             config=flags.config,
+            recommenders=recommenders,
             progress=progress,
             cluster=flags.cluster,
             checkpoints=out,

@@ -1,5 +1,6 @@
 """What a recommender must do to enter every study."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -36,9 +37,16 @@ class Scorer(Protocol):
         """
 
 
+class Lister(Protocol):
+    """A fitted outside model that speaks in outside ids. The guard makes a `Scorer` of it."""
+
+    def recommend(self, history: dict[str, float], n: int) -> Iterable[object]:
+        """Up to `n` item ids, or (id, score) pairs, best first."""
+
+
 @runtime_checkable
 class Recommender(Protocol):
-    """Frozen settings."""
+    """Frozen settings. It may also have a `name`, `predicts_ratings` and `thread_safe`."""
 
     def fit(self, ratings: Ratings) -> Scorer:
         """A new model. Some users and items of `ratings` may have no row."""
@@ -47,3 +55,9 @@ class Recommender(Protocol):
 def name_of(recommender: Recommender) -> str:
     """The label in results: its `name`, or else its class's."""
     return str(getattr(recommender, "name", type(recommender).__name__))
+
+
+def predicts_ratings(recommender: Recommender) -> bool | None:
+    """Whether its scores are ratings or only rank items. None where it does not say."""
+    said = getattr(recommender, "predicts_ratings", None)
+    return None if said is None else bool(said)
