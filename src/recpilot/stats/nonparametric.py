@@ -55,7 +55,9 @@ def signed_rank(first: Floats, second: Floats) -> Difference:
     z, p = 0.0, 1.0
     if len(unequal):
         z = stats.wilcoxon(unequal, alternative="greater", method="asymptotic").zstatistic
-        p = stats.wilcoxon(unequal).pvalue
+        # Left to itself, scipy meets ties with a permutation test, which is very slow.
+        tied = len(np.unique(np.abs(unequal))) < len(unequal)
+        p = stats.wilcoxon(unequal, correction=True, method="asymptotic" if tied else "auto").pvalue
     return Difference(difference=float(gaps.mean()), z=z, p=p, count=len(gaps))
 
 

@@ -150,7 +150,7 @@ class ImResult(StudyResult):
     left_out: dict[str, str] = Field(default_factory=dict)  # modes without a curve, and why
     spreads: list[Spread] = Field(default_factory=list)
     group_sizes: list[GroupSizes] = Field(default_factory=list)
-    curves: list[Curve] = []  # those of the pair come first
+    curves: list[Curve] = Field(default_factory=list)  # those of the pair come first
     slopes: list[SlopeTest] = Field(default_factory=list)
     head_start: Difference | None = None  # the pair's rank gains at the smallest size
     mixtures: list[Mixture] = Field(default_factory=list)
