@@ -1,0 +1,108 @@
+"""How often are the accuracy and modes verdicts wrong, on generated worlds with a known answer?
+
+    python benchmarks/calibration.py [--worlds 200] [--log FILE] [CASE ...]
+
+Settings are the defaults, less the details that no verdict depends on. A world's outcome is
+appended to the log, so an interrupted run goes on where it stopped.
+"""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import recpilot as rp
+from recpilot.evaluation.holdout import hide, validation
+from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.seeds import stream
+from recpilot.studies.modes.trials import predict_arms
+
+MEDIUM = {"users": 500, "items": 200, "density": 0.2}
+LARGE = {"users": 1000, "items": 500, "density": 0.1}
+THIN = {"users": 200, "items": 500, "density": 0.02}
+TWO_MODES = {"users": 400, "items": 120, "density": 0.3, "modes": 2}
+APART = ("separate", "blend")
+
+# case: (study, dials, the verdicts to count)
+CASES = {
+    "no taste": ("accuracy", MEDIUM | {"taste": 0}, ("helps",)),
+    "no taste, ceiling": ("accuracy", MEDIUM | {"taste": 0, "center": 0.98}, ("helps",)),
+    "no taste, spreads": ("accuracy", MEDIUM | {"taste": 0, "spread": 0.6}, ("helps",)),
+    "thin taste": ("accuracy", THIN | {"taste": 0.3}, ("no_gain",)),
+    "planted taste": ("accuracy", LARGE | {"taste": 0.17}, ("helps",)),
+    "no mode effect": ("modes", TWO_MODES, APART),
+    "modes differ in mean": ("modes", TWO_MODES | {"mode_shift": 0.8}, APART),
+    "thin mode effect": ("modes", THIN | {"modes": 2, "mode_effect": 1}, ("pool",)),
+    "planted mode effect": ("modes", LARGE | {"modes": 2, "taste": 0.205, "mode_effect": 1}, APART),
+}
+UNSEEN = 30  # further items a user, from which the true gain is measured
+
+
+def run_world(case, seed):
+    """The verdict and interval of one world, and the true gain in it."""
+    study, dials, _ = CASES[case]
+    deeper = dials | {"density": dials["density"] + UNSEEN / dials["items"]}
+    world = rp.generate(**deeper, seed=seed)
+    users, rng = np.arange(dials["users"]), stream(seed, "truth")
+    unseen = hide(world, users, UNSEEN, rng)
+    found = rp.assess(
+        unseen.known, studies=[study], seed=seed, jobs=1, **{study: {"details": False}}
+    )
+    result = getattr(found, study)
+    gain = result.gain if study == "accuracy" else result.blend.gain
+    # The same models, on as much data as the study gave them, scored on ratings that it never had.
+    known = hide(unseen.known, users, 4, rng).known
+    test, tuning = unseen.only(np.ones(len(unseen.modes), bool), known), validation(known, rng)
+    if study == "accuracy":
+        lineup = RatingContest().tune(tuning)
+        arms = [lineup.entrants[place].refit(known).predict(test)[0] for place in lineup.winners]
+    else:
+        arms = predict_arms(RatingContest(), tuning, test, [0, 1])[0][[0, 2]]
+    baseline, model = np.abs(np.array(arms) - test.hidden.values).mean(axis=1)
+    return {
+        "case": case,
+        "seed": seed,
+        "verdict": result.verdict,
+        "truth": 1 - model / baseline,
+        **dict(gain),
+    }
+
+
+def summarize(case, worlds):
+    counted = CASES[case][2]
+    verdicts = Counter(world["verdict"] for world in worlds)
+    return {
+        "case": case,
+        "worlds": len(worlds),
+        "counted": " or ".join(counted),
+        "share": sum(verdicts[verdict] for verdict in counted) / len(worlds),
+        "coverage": float(np.mean([w["low"] <= w["truth"] <= w["high"] for w in worlds])),
+        "true gain": round(float(np.mean([world["truth"] for world in worlds])), 4),
+        "verdicts": dict(verdicts),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE")
+    parser.add_argument("--worlds", type=int, default=200)
+    parser.add_argument(
+        "--log", type=Path, default=Path(__file__).parent / ".work/calibration.jsonl"
+    )
+    arguments = parser.parse_args()
+    arguments.log.parent.mkdir(parents=True, exist_ok=True)
+    arguments.log.touch()
+    logged = [json.loads(line) for line in arguments.log.read_text().splitlines()]
+    for case in arguments.cases:
+        worlds = {world["seed"]: world for world in logged if world["case"] == case}
+        for seed in sorted(set(range(arguments.worlds)) - set(worlds)):
+            worlds[seed] = run_world(case, seed)
+            with arguments.log.open("a") as log:
+                print(json.dumps(worlds[seed]), file=log)
+        print(json.dumps(summarize(case, [worlds[seed] for seed in range(arguments.worlds)])))
+
+
+if __name__ == "__main__":
+    main()
