@@ -1,17 +1,19 @@
 """The door: columns go in, and checked `Ratings` come out."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recpilot.arrays import Bools, Floats, Ints
+from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE, Ratings
 from recpilot.data.summary import Account
 from recpilot.errors import InputError
+from recpilot.kernels.threads import cores
 
 Numbered: TypeAlias = tuple[Ids, Ints]
 
@@ -63,7 +65,9 @@ def assemble(
         raise InputError("A rating is not a finite number.")
     order, firsts = _sort_by_key(users, items, modes)
     keep = order if firsts.all() else _one_a_key(order, firsts, times, latest=values is not None)
-    kept = np.ones(len(keep)) if values is None else values[keep]
+    columns = (users[1], items[1], modes[1] if len(modes[0]) > 1 else None, values, times)
+    user_numbers, item_numbers, mode_numbers, kept, kept_times = _gather(columns, keep)
+    kept = np.ones(len(keep)) if kept is None else kept
     span = (0.0, 1.0) if values is None else (float(kept.min()), float(kept.max()))
     if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
         raise InputError(f"Ratings from {span[0]:g} to {span[1]:g} do not fit the scale {scale}.")
@@ -77,16 +81,22 @@ def assemble(
         users[0],
         items[0],
         modes[0],
-        users[1][keep].astype(np.int32, copy=False),
-        items[1][keep].astype(np.int32, copy=False),
-        modes[1][keep].astype(np.int32, copy=False),
+        user_numbers.astype(np.int32, copy=False),
+        item_numbers.astype(np.int32, copy=False),
+        np.zeros(len(keep), np.int32) if mode_numbers is None else mode_numbers.astype(np.int32),
         kept,
-        None if times is None else times[keep],
+        kept_times,
         (float(scale[0]), float(scale[1])) if scale else span,
         implicit=values is None,
         catalog=catalog,
         account=account.model_copy(update=totals),
     )
+
+
+def _gather(columns: Iterable[Array | None], rows: Ints) -> list[Any]:
+    """These rows of each column. Threads overlap their waits for memory."""
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(lambda column: None if column is None else column.take(rows), columns))
 
 
 def _sort_by_key(*columns: Numbered) -> tuple[Ints, Bools]:

@@ -1,5 +1,7 @@
 """Whether a column of numbers holds ratings, and on what scale."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
@@ -12,25 +14,35 @@ _WIDEST = 100  # no usual scale spans more
 _ENOUGH = 30  # rows, for the shape of a distribution to mean something
 
 
-def is_implicit(table: Table, column: Column, kept: Floats, options: ReadOptions) -> bool:
+class Tally(NamedTuple):
+    levels: Floats  # the distinct values, in order
+    rows: Ints  # of each
+
+    @classmethod
+    def of(cls, values: Floats, keep: Bools) -> "Tally":
+        kept = keep & ~np.isnan(values)
+        return cls(*np.unique(values if kept.all() else values[kept], return_counts=True))
+
+
+def is_implicit(table: Table, column: Column, tally: Tally, options: ReadOptions) -> bool:
     """Whether the numbers are counts. Where they could be counts or ratings, ask."""
     if options.feedback or options.scale:
         return options.feedback == "implicit"
     if table.headed and names.is_id(column.name):
         raise _id_column(table, column)
-    levels, rows = np.unique(kept, return_counts=True)
+    levels, rows = tally
     named = table.headed and names.rank(column.name, "rating") is not None
     if not named and levels.tolist() == [1]:
         return True
     if named:
         # Files made for rating libraries often call their play counts "rating".
         starred = names.key(column.name) != "score" and levels[-1] <= 10
-        doubtful = not starred and len(kept) >= _ENOUGH and _like_counts(levels, rows)
+        doubtful = not starred and int(rows.sum()) >= _ENOUGH and _like_counts(levels, rows)
     elif table.headed and (not options.rating_column or names.rank(column.name, "count") == 0):
         doubtful = True
     else:
         whole = (levels == np.round(levels)).all()
-        long = whole and levels[-1] > 10 and levels[0] >= 0 and not _stray(levels, len(kept))
+        long = whole and levels[-1] > 10 and levels[0] >= 0 and not _stray(levels, int(rows.sum()))
         doubtful = _like_counts(levels, rows) or levels.tolist() == [0, 1]
         doubtful |= bool(long) and not options.rating_column
     if doubtful:
@@ -42,16 +54,21 @@ def is_implicit(table: Table, column: Column, kept: Floats, options: ReadOptions
     return False
 
 
-def holds_counts(column: Column, kept: Floats) -> bool:
+def holds_counts(column: Column, tally: Tally) -> bool:
     """In implicit feedback a count of 0 is no interaction, but a rating of 0 stars is one."""
-    return names.rank(column.name, "rating") is None or len(np.unique(kept)) <= 2
+    return names.rank(column.name, "rating") is None or len(tally.levels) <= 2
 
 
 def check_scale(
-    table: Table, column: Column, values: Floats, keep: Bools, scale: tuple[float, float] | None
+    table: Table,
+    column: Column,
+    values: Floats,
+    keep: Bools,
+    tally: Tally,
+    scale: tuple[float, float] | None,
 ) -> None:
     """Refuse ratings that are constant, that are really ids, or that lie off the scale."""
-    levels, rows = np.unique(values[keep], return_counts=True)
+    levels, rows = tally
     if len(levels) == 1:
         raise InputError(
             f"Every rating in {table.source} is {levels[0]:g}, so there is no taste to learn. "

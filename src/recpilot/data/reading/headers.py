@@ -11,6 +11,7 @@ HEAD_ROWS = 60
 
 def named_row(rows: Sequence[Sequence[str]], given: set[str]) -> int | None:
     """The row that names the most roles, if it names two. `given` holds the user's own names."""
+    rows = [row[:200] for row in rows]
     scores = [
         len({names.key(c) if names.key(c) in given else names.role_of(c) for c in row} - {None})
         for row in rows
@@ -62,7 +63,7 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]], given: set[s
     if len(first) > 3 and list(first) == [str(place) for place in range(len(first))]:
         return True
     votes = 0
-    for place, cell in enumerate(first):
+    for place, cell in enumerate(first[:200]):
         below = [row[place] for row in body if place < len(row) and row[place]]
         if not cell or not below:
             continue

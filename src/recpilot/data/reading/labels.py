@@ -12,8 +12,9 @@ from recpilot.data.building import Numbered
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE
 from recpilot.data.reading import limits
+from recpilot.data.reading.coding import Coded, code, to_arrow
 from recpilot.data.reading.numbers import BLANKS
-from recpilot.data.reading.table import Coded, Column, Table, code, listed, to_arrow
+from recpilot.data.reading.table import Column, Table, listed
 from recpilot.errors import InputError
 
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a long number
@@ -31,8 +32,10 @@ def check_digits(table: Table, column: Column, keep: Bools) -> None:
         rounded = coded.where(
             lambda text: text and (abs(float(text)) >= exact or ("." in text and len(text) > 16))
         )
-    else:
+    elif "E+" in "".join(coded.texts):
         rounded = coded.where(_ROUNDED.fullmatch)
+    else:
+        return
     fault = "is an id that lost digits by being held as a number. Export that column as text."
     table.refuse(rounded & keep, column, fault)
 
@@ -58,9 +61,10 @@ def guests(users: Coded, implicit: bool) -> Bools:
 
 def number(coded: Coded, keep: Bools) -> Numbered:
     """The ids of the kept rows, and each kept row's number."""
-    codes = coded.codes if keep.all() else coded.codes[keep]
-    used = np.zeros(len(coded.texts), bool)
-    used[codes] = True
+    codes, used = coded.codes, np.ones(len(coded.texts), bool)
+    if not keep.all():
+        codes = codes[keep]
+        used = np.bincount(codes, minlength=len(used)) > 0
     # Sorting the codes spares a dictionary of all ids, which costs more than reading them.
     order = sorted(np.flatnonzero(used).tolist(), key=coded.texts.__getitem__)
     texts = np.array(coded.texts, object)[order]

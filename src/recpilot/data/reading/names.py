@@ -91,6 +91,7 @@ ROLES: dict[str, tuple[set[str], ...]] = {
         _names("tags tag keywords type collection section"),
     ),
 }
+_ROLE_BY_KEY = {k: role for role, tiers in reversed(ROLES.items()) for t in tiers for k in t}
 # One of these words is enough, when no column has a listed name: "Your rating (1-5)".
 _TELLING_WORDS = {
     "rating": _names("rating stars score"),
@@ -138,8 +139,7 @@ def rank(name: str, role: str) -> int | None:
 
 def role_of(name: str) -> str | None:
     """The first role that lists this name."""
-    spelled = key(name)
-    return next((role for role, tiers in ROLES.items() for t in tiers if spelled in t), None)
+    return _ROLE_BY_KEY.get(key(name))
 
 
 def is_id(name: str) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from recpilot.arrays import Bools, Floats
-from recpilot.data.reading.table import Column, nulls, to_numpy
+from recpilot.data.reading.coding import nulls, to_numpy
+from recpilot.data.reading.table import Column
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "\\n", "<na>"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")

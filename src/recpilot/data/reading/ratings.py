@@ -12,12 +12,13 @@ from recpilot.data.building import Numbered, assemble
 from recpilot.data.ratings import Ratings
 from recpilot.data.reading import feedback, labels, names, skipping, wide
 from recpilot.data.reading.catalog import read_described
+from recpilot.data.reading.coding import nulls
 from recpilot.data.reading.joining import join
 from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.roles import Roles, find_roles
 from recpilot.data.reading.skipping import Ledger
 from recpilot.data.reading.sources import RATINGS, read_table
-from recpilot.data.reading.table import Table, listed, nulls
+from recpilot.data.reading.table import Column, Table, listed
 from recpilot.data.reading.times import read_times
 from recpilot.data.summary import Account
 from recpilot.errors import InputError
@@ -82,7 +83,9 @@ def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]
     ledger.require_rows(table.source)
     values = _read_feedback(table, roles, ledger, options)
     keep = ledger.keep
-    times = read_times(table, roles.time, keep, options.date_order)[keep] if roles.time else None
+    times = (
+        ledger.kept(read_times(table, roles.time, keep, options.date_order)) if roles.time else None
+    )
     columns = _Columns(
         labels.number(roles.user.coded(), keep),
         labels.number(roles.item.coded(), keep),
@@ -106,28 +109,41 @@ def _read_feedback(
     table: Table, roles: Roles, ledger: Ledger, options: ReadOptions
 ) -> Floats | None:
     """Skip the rows that give no feedback. The kept rows' ratings, or None for implicit data."""
-    values, column = None, roles.rating
-    if column:
-        values = skipping.read_values(table, column, ledger, options.missing)
-        # A purchase may have no rating, but a cell marked "not rated" is no purchase.
-        optional = nulls(column.cells) if options.feedback == "implicit" else np.False_
-        ledger.skip(np.isnan(values) & ~optional, "no rating")
-        ledger.require_rows(table.source)
-        if feedback.is_implicit(table, column, values[ledger.keep], options):
-            if feedback.holds_counts(column, values[ledger.keep]):
-                roles.counts.append(column)
-            values = roles.rating = None
-    ledger.skip(labels.guests(roles.user.coded(), values is None), "a guest")
+    values = _read_stars(table, roles, roles.rating, ledger, options) if roles.rating else None
+    if values is not None:
+        if options.events or (roles.event and options.event_column):
+            raise InputError("Event types are for clicks and purchases. Give --feedback implicit.")
+        roles.event, roles.statuses = None, []
+        return values
+    roles.rating = None
+    ledger.skip(labels.guests(roles.user.coded(), implicit=True), "a guest")
     if roles.counts:
         counts = [skipping.read_values(table, c, ledger, options.missing) for c in roles.counts]
         skipping.skip_counts(counts, ledger)
     skipping.skip_events(table, roles, options.events, ledger)
     ledger.require_rows(table.source)
-    if values is None or column is None:
-        table.notes.append("Read as implicit feedback: each user and item pair counts once.")
+    table.notes.append("Read as implicit feedback: each user and item pair counts once.")
+    return None
+
+
+def _read_stars(
+    table: Table, roles: Roles, column: Column, ledger: Ledger, options: ReadOptions
+) -> Floats | None:
+    """The kept rows' ratings, or None if the column turns out not to hold ratings."""
+    values = skipping.read_values(table, column, ledger, options.missing)
+    # A purchase may have no rating, but a cell marked "not rated" is no purchase.
+    optional = nulls(column.cells) if options.feedback == "implicit" else np.False_
+    ledger.skip(np.isnan(values) & ~optional, "no rating")
+    ledger.skip(labels.guests(roles.user.coded(), implicit=False), "a guest")
+    ledger.require_rows(table.source)
+    tally = feedback.Tally.of(values, ledger.keep)
+    if feedback.is_implicit(table, column, tally, options):
+        if feedback.holds_counts(column, tally):
+            roles.counts.append(column)
         return None
-    feedback.check_scale(table, column, values, ledger.keep, options.scale)
-    return values[ledger.keep] + 0.0  # -0 becomes 0
+    feedback.check_scale(table, column, values, ledger.keep, tally, options.scale)
+    values += 0.0  # -0 becomes 0
+    return ledger.kept(values)
 
 
 def _repeat_notes(columns: _Columns, roles: Roles, ledger: Ledger) -> list[str]:

@@ -29,6 +29,9 @@ class Ledger:
             self.skipped[reason] = self.skipped.get(reason, 0) + count
             self.keep &= ~rows
 
+    def kept(self, values: Floats) -> Floats:
+        return values if self.keep.all() else values[self.keep]
+
     def require_rows(self, source: str) -> None:
         if not self.keep.any():
             reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.skipped.items())

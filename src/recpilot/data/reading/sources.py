@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recpilot.data.reading import frames, limits, names, opening
+from recpilot.data.reading.coding import TEXT_TYPES, to_numpy
 from recpilot.data.reading.delimited import read_delimited
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.table import Table, to_numpy
+from recpilot.data.reading.table import Table
 from recpilot.errors import InputError
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -78,7 +79,7 @@ def _given_names(options: ReadOptions) -> set[str]:
 
 def _check_cells(table: Table) -> None:
     for column in table.columns:
-        if column.cells.type in (pa.string(), pa.large_string()):
+        if column.cells.type in TEXT_TYPES and column.cells.nbytes > limits.CELL_BYTES:
             lengths = pc.binary_length(column.cells)
             if (pc.max(lengths).as_py() or 0) > limits.CELL_BYTES:
                 long = to_numpy(lengths.cast(pa.int64()), np.int64) > limits.CELL_BYTES

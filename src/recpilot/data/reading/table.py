@@ -3,32 +3,17 @@
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from recpilot.arrays import Array, Bools, Ints
+from recpilot.arrays import Bools, Ints
 from recpilot.data.exporting import unguarded
 from recpilot.data.ids import as_text
+from recpilot.data.reading.coding import Coded, code, to_arrow
 from recpilot.errors import InputError
 
 SAMPLE = 1000
-
-
-class Coded(NamedTuple):
-    """A column as its distinct texts, so that Python looks at each only once."""
-
-    texts: list[str]  # two may be equal, once tidied
-    codes: Ints
-
-    def where(self, test: Callable[[str], object]) -> Bools:
-        passed = np.fromiter(map(test, self.texts), bool, len(self.texts))
-        return passed[self.codes] if passed.any() else np.zeros(len(self.codes), bool)
-
-    def equal(self, text: str) -> Bools:
-        return self.where(text.__eq__) if text in self.texts else np.zeros(len(self.codes), bool)
 
 
 @dataclass(eq=False)
@@ -104,33 +89,3 @@ def shown(text: str) -> str:
 def listed(names: list[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(shown, names[:most])) + more
-
-
-def code(cells: Any, text: Callable[[Any], str]) -> Coded:
-    encoded = pc.dictionary_encode(cells, null_encoding="encode")
-    if not len(encoded):
-        return Coded([], np.zeros(0, np.int32))
-    texts = [text(cell) for cell in encoded.chunks[-1].dictionary.to_pylist()]
-    return Coded(texts, np.concatenate([np.from_dlpack(c.indices) for c in encoded.chunks]))
-
-
-# Arrow's own bridges to numpy import pandas, which takes longer than reading a small file.
-def to_numpy(cells: Any, dtype: type[np.generic]) -> Array:
-    """A copy of a chunked array of `dtype`. Where a cell is null, the value is arbitrary."""
-    parts = [
-        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
-        for chunk in cells.chunks
-        if len(chunk)
-    ]
-    return np.concatenate(parts) if parts else np.zeros(0, dtype)
-
-
-def to_arrow(numbers: Ints) -> Any:
-    buffer = pa.py_buffer(np.ascontiguousarray(numbers, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, buffer])
-
-
-def nulls(cells: Any) -> Bools:
-    if not cells.null_count:
-        return np.zeros(len(cells), bool)
-    return to_numpy(cells.is_null().cast(pa.uint8()), np.uint8).view(bool)

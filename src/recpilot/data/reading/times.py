@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from recpilot.arrays import Bools, Floats
 from recpilot.data.reading import numbers
-from recpilot.data.reading.table import Column, Table, code, nulls, to_numpy
+from recpilot.data.reading.coding import code, nulls, to_numpy
+from recpilot.data.reading.table import Column, Table
 
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569
@@ -86,8 +87,8 @@ def _from_dates(table: Table, column: Column, keep: Bools, order: str | None) ->
     parts = pc.extract_regex(column.cells.cast(pa.large_string()), _DATE)
 
     def part(name: str, value: Callable[[str], float]) -> Floats:
-        coded = code(pc.struct_field(parts, name), lambda text: (text or "").lower())
-        return np.array([value(text) for text in coded.texts], np.float64)[coded.codes]
+        coded = code(pc.struct_field(parts, name), lambda text: text or "")
+        return np.array([value(text.lower()) for text in coded.texts], np.float64)[coded.codes]
 
     # A month's name is given as a negative number.
     first, second, third = (part(name, _date_part) for name in ("first", "second", "third"))

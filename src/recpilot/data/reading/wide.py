@@ -6,12 +6,13 @@ import pyarrow as pa
 from recpilot.arrays import Floats
 from recpilot.data.reading import names
 from recpilot.data.reading.choosing import Chooser
+from recpilot.data.reading.coding import nulls
 from recpilot.data.reading.context import find_context
 from recpilot.data.reading.numbers import read_numbers, sampled_numbers
 from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.roles import Roles
 from recpilot.data.reading.skipping import blank_rows, totals_rows
-from recpilot.data.reading.table import Column, Table, listed, nulls, shown
+from recpilot.data.reading.table import Column, Table, listed, shown
 from recpilot.errors import InputError
 
 _ABOUT_THE_ROW = names.TOTALS | {"age", "gender", "sex", "id", "year", "zip", "price", "count", ""}
