@@ -22,9 +22,9 @@ from recpilot.recommenders.user_knn import UserKNN
 # Each group is one model. Validation data picks among its settings.
 _RECENT = tuple(Popularity(days=days) for days in (1, 3, 7, 14, 30, 90, 365))
 _CANDIDATES: tuple[Sequence[Recommender], ...] = (
-    (UserKNN(neighbors=40), UserKNN(neighbors=160)),
+    (UserKNN(neighbors=25), UserKNN(neighbors=120, shrinkage=10)),
     (ItemKNN(neighbors=20, shrinkage=10), ItemKNN(neighbors=160, shrinkage=10)),
-    (ImplicitFactors(regularization=0.4), ImplicitFactors(regularization=0.8)),
+    (ImplicitFactors(confidence=1.5, regularization=0.5), ImplicitFactors(regularization=0.8)),
 )
 
 
