@@ -29,12 +29,12 @@ def run_study(
 ) -> None:
     """Call `study` with the options of `recpilot.assess`."""
     from recpilot.cli.progress import progress_bars
-    from recpilot.report.saving import write_files
+    from recpilot.report.saving import check_writable
 
     recommenders = [load_recommender(name) for name in flags.recommender or ()]
     out = flags.out or (None if flags.json else DEFAULT_OUT)
     if out:
-        write_files(out, {})  # fail before the wait, not after it
+        check_writable(out)  # fail before the wait, not after it
     with progress_bars() as progress:
         result = study(
             seed=flags.seed,

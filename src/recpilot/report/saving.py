@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -88,6 +89,12 @@ def load_results(path: str | Path) -> Assessment | Domains:
         return (Domains if "domains" in saved else Assessment).model_validate(saved)
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {str(explain(error))[:300]}") from None
+
+
+def check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write to {folder}: {nearest} is not a writable folder.")
 
 
 def write_files(folder: Path, files: dict[str, str]) -> None:
