@@ -1,9 +1,13 @@
 """The rank tests of Im's paper. Every p-value is two-sided."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
+
+Line: TypeAlias = tuple[Floats, Floats]  # rising x, and y
 
 SIGNIFICANCE = 0.05
 # With fewer pairs, a signed-rank test cannot reach that level.
@@ -84,8 +88,8 @@ def trend(x: Floats, y: Floats) -> Trend | None:
     return Trend(slope=slope, z=test.z, p=test.p, points=len(x))
 
 
-def trend_of_gap(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> Trend | None:
-    """`trend` of the first (x, y) curve minus the second, over the range that they share.
+def trend_of_gap(first: Line, second: Line) -> Trend | None:
+    """`trend` of the first curve minus the second, over the range that they share.
 
     The curve with more points there is read off at the other's, so that no point is made up of
     the same two measurements as many others.

@@ -1,4 +1,7 @@
-"""Where the literal protocol misleads, and so why the default protocol departs from it."""
+"""Where the literal protocol misleads, and so why the default protocol departs from it.
+
+`pytest -s` shows the figures that docs/im.md gives.
+"""
 
 import numpy as np
 import pytest
@@ -40,11 +43,14 @@ def simulate(ratings, sizes, settings=PRECISE):
 
 def test_cf_beats_the_item_average_in_a_world_without_taste():
     (errors,) = simulate(generate(users=300, items=150, density=0.3, taste=0), [300])
-    assert errors.accuracy().mad_gain.low > 0.02
+    gain = errors.accuracy().mad_gain
+    print(f"\nGenerated, no taste: MAD gain {gain}")
+    assert gain.low > 0.02
 
 
 def test_without_taste_one_group_wins_only_in_small_samples_of_movielens(tasteless):
     few, everyone = (errors.accuracy() for errors in simulate(tasteless, [100, 943]))
+    print(f"\nNo taste, MAD gain: 100 users {few.mad_gain}; 943 users {everyone.mad_gain}")
     assert few.mad_gain.low > 0
     assert everyone.mad_gain.high < 0
 
@@ -60,11 +66,14 @@ def test_without_taste_neighbors_picked_for_each_item_win_on_all_of_movielens(ta
     scores = knn.score(*question)
     actual, scores = rows.values[hidden], np.where(np.isnan(scores), average, scores)
     gain = mean_interval((abs(average - actual) - abs(scores - actual)).reshape(-1, 4).mean(axis=1))
+    print(f"\nNo taste, neighbours for each item: MAD gain {gain}")
     assert gain.low > 0.02
 
 
 def test_mad_worsens_as_movielens_grows(movielens):
     few, everyone = (errors.accuracy() for errors in simulate(movielens, [200, 943]))
+    for users, point in ((200, few), (943, everyone)):
+        print(f"\n{users} users: MAD {point.mad}, fallback {point.fallback:.2f}")
     assert few.mad.estimate == pytest.approx(0.81, abs=0.025)
     assert everyone.mad.estimate == pytest.approx(0.86, abs=0.025)
     assert everyone.mad.low > few.mad.high
@@ -74,4 +83,6 @@ def test_mad_worsens_as_movielens_grows(movielens):
 def test_two_hundred_draws_leave_noise_as_large_as_a_useful_rank_gain(movielens):
     (errors,) = simulate(movielens, [200], ImSettings(user_draws=300))
     repeats = errors.rank_gain.reshape(30, 200).mean(axis=1)
-    assert 0.018 < 1.96 * repeats.std(ddof=1) < 0.045
+    noise = 1.96 * repeats.std(ddof=1)
+    print(f"\nRank gain at 200 users: {repeats.mean():.3f} ± {noise:.3f} from run to run")
+    assert 0.018 < noise < 0.045

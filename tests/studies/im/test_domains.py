@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -7,6 +8,8 @@ from recpilot.data.generating import generate
 from recpilot.recommenders.similarity import row_means
 from recpilot.studies.context import Context
 from recpilot.studies.im.domains import DomainTests, common_settings, compare
+from recpilot.studies.im.hypotheses import rises_faster
+from recpilot.studies.im.result import SlopeTest
 from recpilot.studies.im.settings import ImSettings
 from recpilot.studies.im.study import run
 
@@ -23,6 +26,13 @@ def test_h2_has_a_direction(cliques, best_mate):
     assert compare(dict(reversed(found.items()))).h2.result == "not_supported"
     assert compare({"a": found["varied"], "b": found["varied"]}).h2.result == "not_supported"
     assert DomainTests.model_validate_json(compare(found).model_dump_json()) == compare(found)
+
+
+def test_a_level_curve_does_not_rise_faster_than_a_falling_one():
+    x = np.arange(10.0, 101, 10)
+    slope = SlopeTest.of("level", "falling", "rank_gain", (x, 0 * x), (x, -x))
+    assert slope.trend.rises
+    assert rises_faster([slope]).result == "not_supported"
 
 
 def test_domains_of_very_different_sizes_need_common_sizes():

@@ -10,9 +10,10 @@ from recpilot.studies.im.result import MEASURES, ImResult, Measure, Sweep
 
 AXES: dict[Measure, str] = {
     "mad": "MAD (lower is better)",
-    "rank_gain": "Rank gain over the item average",
-    "mad_gain": "MAD gain over the item average",
+    "rank_gain": "Rank gain",
+    "mad_gain": "MAD gain",
 }
+_GAIN = "A gain is the item average's error minus CF's. "
 _BANDS = "Intervals (95%) cover the luck of the draws, and not that of who is in the data."
 
 
@@ -42,7 +43,7 @@ def figure_4(result: ImResult) -> list[Chart]:
                 f"Figure 4{letter}. {count} draws of {of} leave a standard error of "
                 f"{error:.3f} on {gain}",
                 f"Draws of {of}",
-                "Standard deviation of the rank gain",
+                "Standard deviation",
                 series,
                 "The spread among the first draws, and the standard error of their average.",
             )
@@ -87,8 +88,8 @@ def figure_5(result: ImResult) -> list[Chart]:
                 "Users",
                 AXES[measure],
                 _lines(result.curves, measure),
-                f"{_BANDS} Predictions that fell back to the item average, from the smallest "
-                f"sample to the largest: {fallback}.",
+                f"{_GAIN if measure != 'mad' else ''}{_BANDS} Predictions that fell back to the "
+                f"item average, from the smallest sample to the largest: {fallback}.",
             )
         )
     return charts

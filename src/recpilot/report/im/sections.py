@@ -76,7 +76,8 @@ def _answer(result: ImResult) -> str:
     estimate, low, high = (tables.number(x) for x in (gain.estimate, gain.low, gain.high))
     return (
         f"{outcome[0].upper()}{outcome[1:]}. At {curve.x[-1]:,} users, the rank gain over the item "
-        f"average in {curve.mode} is {estimate} ({low} to {high})."
+        f"average in {curve.mode} is {estimate} ({low} to {high}). "
+        f"There, {curve.points[-1].fallback:.0%} of the predictions fell back to the item average."
     )
 
 

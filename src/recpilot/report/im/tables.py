@@ -138,7 +138,8 @@ def table_4(result: ImResult) -> Table:
             for measure in PRIMARY
         ],
         "W is 1 where every draw of users puts the five mixes in the same order. The draws share "
-        "their users, so these p-values are too small. H4 uses the rows for both modes.",
+        "their users, so these p-values are too small. "
+        "H4 uses the two rows for both modes, each at the 0.025 level.",
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recpilot.stats.nonparametric import Difference, signed_rank, trend, trend_of_gap
+from recpilot.stats.nonparametric import Difference, signed_rank, trend
 from recpilot.studies.im.draws import Condition
 from recpilot.studies.im.result import MEASURES, Curve, SlopeTest, Sweep
 from recpilot.studies.im.simulation import Simulation
@@ -27,11 +27,8 @@ def curves(simulation: Simulation, sizes: dict[str, list[int]]) -> list[Curve]:
 def slopes(found: list[Curve]) -> list[SlopeTest]:
     """Each further mode against the first."""
     return [
-        SlopeTest(
-            name=curve.mode,
-            against=found[0].mode,
-            measure=measure,
-            trend=trend_of_gap(curve.line(measure), found[0].line(measure)),
+        SlopeTest.of(
+            curve.mode, found[0].mode, measure, curve.line(measure), found[0].line(measure)
         )
         for curve in found[1:]
         for measure in MEASURES

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen
-from recpilot.stats.nonparametric import trend_of_gap
+from recpilot.stats.nonparametric import Line
 from recpilot.studies.im.hypotheses import MEASURE, rises_faster, untestable
 from recpilot.studies.im.modes import select, sizes_up_to
 from recpilot.studies.im.result import (
@@ -70,12 +69,7 @@ def compare(results: dict[str, ImResult]) -> DomainTests:
     (against, first), *later = results.items()
     differences = [row for name, result in later for row in _levels(name, result, against, first)]
     slopes = [
-        SlopeTest(
-            name=name,
-            against=against,
-            measure=MEASURE,
-            trend=trend_of_gap(domain_curve(result), domain_curve(first)),
-        )
+        SlopeTest.of(name, against, MEASURE, domain_curve(result), domain_curve(first))
         for name, result in later
         if result.curves and first.curves
     ]
@@ -88,7 +82,7 @@ def compare(results: dict[str, ImResult]) -> DomainTests:
     return DomainTests(differences=differences, slopes=slopes, h2=h2)
 
 
-def domain_curve(result: ImResult) -> tuple[Floats, Floats]:
+def domain_curve(result: ImResult) -> Line:
     """The rank gain against users, averaged over the domain's pair of modes if it has one."""
     lines = [curve.line(MEASURE) for curve in result.curves[:2]]
     return lines[0][0], np.mean([y for _, y in lines], axis=0)

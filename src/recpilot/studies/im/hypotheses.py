@@ -61,17 +61,21 @@ def _h1(found: ImResult) -> Hypothesis:
 
 def rises_faster(slopes: list[SlopeTest]) -> Hypothesis:
     """H2 and H3b."""
-    words = "rises faster", "rises more slowly", "does not clearly rise faster"
+    words = "rises faster", "loses ground", "does not clearly rise faster"
     findings = []
     for slope in (slope for slope in slopes if slope.measure == MEASURE):
-        if slope.trend is None:
+        if slope.trend is None or slope.own is None:
             return untestable(
                 f"The curves of {slope.name} and {slope.against} share fewer than {FEWEST_PAIRS} "
                 "sizes. The setting im.sizes gives them the same ones."
             )
         how = _direction(slope.trend, *words)
+        # The gap also widens where only the other curve falls.
+        rising = slope.own.slope > 0
+        if slope.trend.rises and not rising:
+            how = "does not rise; it only falls less"
         reason = f"Beside {slope.against}, the rank gain in {slope.name} {how}"
-        findings.append((slope.trend.rises, reason))
+        findings.append((slope.trend.rises and rising, reason))
     return _judged(findings)
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval, mean_interval
-from recpilot.stats.nonparametric import Concordance, Difference, Trend
+from recpilot.stats.nonparametric import Concordance, Difference, Line, Trend, trend, trend_of_gap
 from recpilot.studies.im.settings import ImSettings
 from recpilot.studies.study_result import Records, StudyResult
 
@@ -75,7 +75,7 @@ class Sweep(Frozen):
     def intervals(self, measure: Measure) -> list[Interval]:
         return [getattr(point, measure) for point in self.points]
 
-    def line(self, measure: Measure) -> tuple[Floats, Floats]:
+    def line(self, measure: Measure) -> Line:
         estimates = [interval.estimate for interval in self.intervals(measure)]
         return np.array(self.x, float), np.array(estimates)
 
@@ -128,6 +128,12 @@ class SlopeTest(Frozen):
     against: str
     measure: Measure
     trend: Trend | None
+    own: Trend | None  # of the named curve alone
+
+    @classmethod
+    def of(cls, name: str, against: str, measure: Measure, *lines: Line) -> "SlopeTest":
+        gap, own = trend_of_gap(*lines), trend(*lines[0])
+        return cls(name=name, against=against, measure=measure, trend=gap, own=own)
 
 
 class Hypothesis(Frozen):

@@ -1,0 +1,51 @@
+"""How often Im's protocol supports each hypothesis on generated worlds with a known answer.
+
+python benchmarks/paper_worlds.py [--worlds 40] [CASE ...]
+"""
+
+import argparse
+
+import numpy as np
+
+from recpilot import generate
+from recpilot.studies.context import Context
+from recpilot.studies.im.settings import ImSettings
+from recpilot.studies.im.study import run
+from recpilot.studies.runner import Runner
+
+# Users, ratings a user in each mode, items, and the share of taste that is a mode's own.
+CASES = {
+    "movies": (168, 15, 490, 1),
+    "papers": (259, 7, 2000, 1),
+    "independent": (300, 30, 150, 1),
+    "same": (300, 30, 150, 0),
+}
+HYPOTHESES = ("H1", "H3a", "H3b", "H4")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--worlds", type=int, default=40)
+    arguments = parser.parse_args()
+    print("case", *HYPOTHESES, "rank gain", "fallback", sep="\t")
+    for case in arguments.cases:
+        users, rated, items, mode_effect = CASES[case]
+        dials = {"users": users, "items": items, "density": rated / items, "scale": (0, 6)}
+        results = [
+            run(
+                generate(**dials, modes=2, mode_effect=mode_effect, seed=seed),
+                Context(Runner(seed), "paper"),
+                ImSettings(pilots=False),
+            )
+            for seed in range(arguments.worlds)
+        ]
+        counts = [sum(r.hypotheses[h].result == "supported" for r in results) for h in HYPOTHESES]
+        ends = [curve.points[-1] for result in results for curve in result.curves]
+        gain, fallback = np.mean([(end.rank_gain.estimate, end.fallback) for end in ends], axis=0)
+        shares = [f"{count}/{len(results)}" for count in counts]
+        print(case, *shares, f"{gain:.3f}", f"{fallback:.0%}", sep="\t", flush=True)
+
+
+if __name__ == "__main__":
+    main()
