@@ -24,7 +24,7 @@ _FOR_CLICKS = {"ImplicitMFScorer", "EASEScorer", "SLIMScorer", "PopScorer"}
 
 @dataclass(frozen=True)
 class LensKit:
-    """A scorer that reads the history in its query. One for clicks is given the likes of ratings."""
+    """A scorer that reads the history in its query. One for clicks gets the likes of ratings."""
 
     scorer: Any
     name: str = ""
@@ -54,7 +54,7 @@ class LensKit:
 
 class LensKitModel(Model):
     def __init__(self, settings: LensKit, ratings: Ratings) -> None:
-        import pandas as pd
+        import pandas as pd  # type: ignore[import-untyped, unused-ignore]
         from lenskit.data import from_interactions_df
         from lenskit.training import TrainingOptions
 

@@ -21,7 +21,7 @@ def only(rows: Rows, cells: Bools) -> Rows:
 
 
 def as_fitted(histories: Histories, fitted: Rows) -> Ints:
-    """Each person's row of `fitted`, if that is exactly their history. The others need folding in."""
+    """Each person's row of `fitted`, if that is exactly their history, or else UNKNOWN."""
     pairs = zip(each_row(histories.rated), each_row(fitted.take(histories.users)), strict=True)
     same = [len(told[0]) > 0 and all(map(np.array_equal, told, known)) for told, known in pairs]
     return np.where(same, histories.users, UNKNOWN)

@@ -63,20 +63,33 @@ class SurpriseModel(Model):
             self.algorithm.random_state = settings.seed
         self.algorithm.fit(trainset)
 
-    def _knowing(self, histories: Histories) -> tuple[Any, Ints]:
-        """An algorithm that knows these people, and its number for each one who has a history."""
+    def _knowing(self, algorithm: Any, histories: Histories) -> tuple[Any, Ints]:
+        """The algorithm with these people in it, and its number for each who has a history."""
         people = self.numbering.histories(histories)
         users = as_fitted(people, self.numbering.fitted)
         new = np.flatnonzero((users == UNKNOWN) & (people.rated.lengths > 0))
         if not len(new):
-            return self.algorithm, users
+            return algorithm, users
         users[new] = self.numbering.fitted.height + np.arange(len(new))
-        return with_newcomers(self.algorithm, people.take(new)), users
+        return with_newcomers(algorithm, people.take(new)), users
 
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return self._estimates(self.algorithm, histories, who, items)
+
+    def score_all(self, histories: Histories) -> Floats:
+        """For lists. A random start would drown the one rating that a strip is made from."""
+        algorithm, shape = (
+            copy.copy(self.algorithm),
+            (histories.rated.height, len(self.numbering.items)),
+        )
+        algorithm.init_std_dev = 0
+        who, items = np.indices(shape).reshape(2, -1)
+        return self._estimates(algorithm, histories, who, items).reshape(shape)
+
+    def _estimates(self, algorithm: Any, histories: Histories, who: Ints, items: Ints) -> Floats:
         from surprise import PredictionImpossible
 
-        algorithm, users = self._knowing(histories)
+        algorithm, users = self._knowing(algorithm, histories)
         scores = np.full(len(who), np.nan)
         pairs = zip(users[who].tolist(), self.numbering.items[items].tolist(), strict=True)
         for place, (user, item) in enumerate(pairs):

@@ -5,6 +5,7 @@ learned of items and of fitted users stays as it is, and no newcomer is anyone's
 """
 
 import copy
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import row_means
+from recpilot.seeds import stream
 
 _STEPS = 4
 
@@ -44,8 +46,10 @@ def _extend(algorithm: Any, **parameters: Any) -> None:
         setattr(algorithm, name, np.concatenate([getattr(algorithm, name), values]))
 
 
-def _descend(design: Floats, targets: Floats, rates: Floats, penalties: Floats) -> Floats:
-    """Where gradient descent from zero stops. `rates` are learning rates times epochs.
+def _descend(
+    point: Floats, design: Floats, targets: Floats, rates: Floats, penalties: Floats
+) -> Floats:
+    """Where gradient descent from `point` stops. `rates` are learning rates times epochs.
 
     Surprise stops long before the optimum, which would overfit. A few implicit steps follow the
     same path whatever the order of the ratings.
@@ -55,7 +59,7 @@ def _descend(design: Floats, targets: Floats, rates: Floats, penalties: Floats) 
     step = rates / _STEPS
     curvature = design.T @ design + np.diag(len(targets) * penalties)
     factored = lu_factor(np.eye(len(step)) + step[:, None] * curvature, check_finite=False)
-    pull, point = step * (design.T @ targets), np.zeros(len(step))
+    pull = step * (design.T @ targets)
     for _ in range(_STEPS):
         point = lu_solve(factored, point + pull, check_finite=False)
     return point
@@ -71,7 +75,10 @@ def _svd(algorithm: Any, people: Histories) -> None:
         if hasattr(a, "yj"):
             targets -= a.qi[items] @ a.yj[items].sum(axis=0) / np.sqrt(len(items))
         design = np.column_stack([np.ones(len(items)), a.qi[items]])
-        return _descend(design, targets, rates, penalties)
+        # Fitted users keep much of their random start. Without one, newcomers would do better.
+        rng = stream(zlib.crc32(items.tobytes()), "start")
+        start = np.append(0, rng.normal(a.init_mean, a.init_std_dev, a.n_factors))
+        return _descend(start, design, targets, rates, penalties)
 
     solved = np.array([solve(*row) for row in each_row(people.rated)])
     _extend(a, bu=solved[:, 0], pu=solved[:, 1:])

@@ -69,8 +69,7 @@ class Guarded:
             fresh = copy.deepcopy(self.recommender)
         with self.caller.calling("fit"):
             model = fresh.fit(lent)
-        tables = [name for name in ("by_user", "by_item") if name in vars(lent)]
-        self.caller.require_unchanged("fit", _arrays(lent, tables), _arrays(ratings, tables))
+        self.caller.require_unchanged("fit", _arrays(lent), _arrays(ratings))
         model = fresh if model is None else model
         if not any(callable(getattr(model, name, None)) for name in ("score", "recommend")):
             raise self.caller.fault(
@@ -80,10 +79,9 @@ class Guarded:
         return CheckedScorer(self.caller, model, ratings)
 
 
-def _arrays(ratings: Ratings, tables: list[str]) -> list[Array]:
+def _arrays(ratings: Ratings) -> list[Array]:
     columns = [getattr(ratings, name) for name in _COLUMNS]
-    cells = [array for name in tables for array in getattr(ratings, name)]
-    return [column for column in columns if column is not None] + cells
+    return [array for array in (*columns, *ratings.by_user, *ratings.by_item) if array is not None]
 
 
 class CheckedScorer:

@@ -59,7 +59,7 @@ class Caller:
 
 @contextmanager
 def _seeded_turn(seed: int) -> Iterator[None]:
-    """Many models draw from the global generators, which would tie results to the order of trials."""
+    """Many models draw from the global generators, which would tie results to trial order."""
     with _TURN:
         python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
         random.seed(seed)
