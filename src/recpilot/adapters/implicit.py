@@ -1,6 +1,7 @@
 """The `implicit` library's models."""
 
 import copy
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -54,6 +55,8 @@ class ImplicitModel(ListModel):
         self.like = like_threshold(ratings)
         self.numbering = Numbering(self._likes(ratings.by_user), len(ratings.item_ids))
         self.model = settings.untrained()
+        # BM25 warns of a matrix that it made itself, in other words at every fit.
+        warnings.filterwarnings("ignore", "Method expects CSR input", module="implicit")
         if self.numbering.fitted.height:
             self.model.fit(self._matrix(self.numbering.fitted), show_progress=False)
 

@@ -24,7 +24,10 @@ _RECENT = tuple(Popularity(days=days) for days in (1, 3, 7, 14, 30, 90, 365))
 _CANDIDATES: tuple[Sequence[Recommender], ...] = (
     (UserKNN(neighbors=25), UserKNN(neighbors=120, shrinkage=10)),
     (ItemKNN(neighbors=20, shrinkage=10), ItemKNN(neighbors=160, shrinkage=10)),
-    (ImplicitFactors(confidence=1.5, regularization=0.5), ImplicitFactors(regularization=0.8)),
+    (
+        ImplicitFactors(factors=128, confidence=1.5, regularization=0.6),
+        ImplicitFactors(factors=32, regularization=0.8),
+    ),
 )
 
 
