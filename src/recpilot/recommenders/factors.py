@@ -1,5 +1,6 @@
 """Biased matrix factorisation."""
 
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -74,8 +75,16 @@ class FactorsModel(Model):
 
     def score_all(self, histories: Histories) -> Floats:
         people = self._people(histories.rated)
-        standard = people[:, :1] + self.items[:, 0] + people[:, 1:] @ self.items[:, 1:].T
-        return np.where(self.rated, self._rating(standard), np.nan)
+        scores: Floats = np.hstack([people, np.ones((len(people), 1))]) @ self._weights
+        return scores
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """A column an item, such that (offset, factors, 1) times it is the rating."""
+        things = self.items.T.astype(np.float64)
+        constant = np.where(self.rated, self._rating(things[0]), np.nan)
+        things[0] = 1
+        return np.ascontiguousarray(np.vstack([self.unit * things, constant]))
 
     def loadings(self) -> Floats:
         """A row an item, such that a product of two rows is the covariance that taste gives."""

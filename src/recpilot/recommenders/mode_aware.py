@@ -1,8 +1,9 @@
 """Recommendations for the mode that the visitor is in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.ids import UNKNOWN, as_text
 from recpilot.data.modes import in_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.factors import Factors
 from recpilot.recommenders.implicit_factors import ImplicitFactors
-from recpilot.recommenders.lists import score_all
+from recpilot.recommenders.lists import blocks, score_all
 from recpilot.recommenders.mode_inference import MOST_RATINGS, ModeInference
 from recpilot.recommenders.model import History, Model, Recommendation
 from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
+
+_USER_ID = str, int, np.integer
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,10 @@ class ModeAware:
 
 def blend(pooled: Floats, own: Floats, pooling: float) -> Floats:
     """The weighted mean, or whichever of the two has an opinion."""
-    mixed = pooling * pooled + (1 - pooling) * own
-    return np.where(np.isnan(mixed), np.fmax(pooled, own), mixed)
+    mixed = pooling * pooled
+    mixed += (1 - pooling) * own
+    np.fmax(pooled, own, out=mixed, where=np.isnan(mixed))
+    return mixed
 
 
 def comparable(scores: Floats) -> Floats:
@@ -100,26 +106,48 @@ class ModeAwareModel(Model):
         With no `mode`, {item: rating} is taken to be in its likeliest one; the others get the
         list for all modes.
         """
-        values = history.values() if isinstance(history, Mapping) else ()
-        by_mode = any(isinstance(value, Mapping) for value in values)
-        fitted_user = isinstance(history, str | int | np.integer)
-        if mode is None and not by_mode and not fitted_user and len(self.ratings.mode_ids) > 1:
+        unlabeled = not _by_mode(history) and not isinstance(history, _USER_ID)
+        if mode is None and unlabeled and len(self.ratings.mode_ids) > 1:
             likelihood = self.infer_mode(history)
             mode = max(likelihood, key=likelihood.__getitem__)
         number = UNKNOWN if mode is None else self._number(mode)
-        if fitted_user:
-            user = self.ratings.user_ids.find([history])
-            pooled = Histories.of(self._level, user)
-            own = Histories.of(self.own[number][0], user) if number in self.own else pooled
-        elif by_mode and isinstance(history, Mapping):
-            parts: dict[int, Any] = {self._number(name): rated for name, rated in history.items()}
-            pooled, own = self._pool(parts), self.history_of(parts.get(number, {}))
-        else:
-            own = self.history_of(history)
-            shift = 0.0 if mode is None else self.shifts[number]
-            pooled = own._replace(rated=own.rated._replace(values=own.rated.values - shift))
+        pooled, own = self._pooled_and_own(history, number)
         view = self if mode is None else _InMode(self, number, own)
         return view.listed_for(pooled, n)
+
+    def recommend_many(
+        self, histories: Sequence[History | Mapping[str, Any]], n: int, mode: str
+    ) -> list[list[Recommendation]]:
+        """`recommend` for several people in one mode, which shares the cost of a call."""
+        if len(histories) < 2 or n < 1:
+            return [self.recommend(history, n, mode) for history in histories]
+        number = self._number(mode)
+        pairs = [self._pooled_and_own(history, number) for history in histories]
+        pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
+        lists = []
+        for block, part in blocks(pooled, len(self.ratings.item_ids)):
+            its_own = own if part is pooled else own.take(np.arange(len(pairs))[block])
+            starts, items, scores = _InMode(self, number, its_own).top(part, n)
+            labeled = self._labeled(items, scores)
+            lists += [labeled[first:last] for first, last in pairwise(starts.tolist())]
+        return [
+            found if len(found) == n else self.recommend(history, n, mode)
+            for found, history in zip(lists, histories, strict=True)
+        ]
+
+    def _pooled_and_own(self, history: Any, mode: int) -> tuple[Histories, Histories]:
+        """One person's ratings in all modes, leveled, and in this mode."""
+        if isinstance(history, _USER_ID):
+            user = self.ratings.user_ids.numbers.get(as_text(history), UNKNOWN)
+            pooled = _fitted(self._level, user)
+            return pooled, _fitted(self.own[mode][0], user) if mode in self.own else pooled
+        if _by_mode(history):
+            parts: dict[int, Any] = {self._number(name): rated for name, rated in history.items()}
+            return self._pool(parts), self.history_of(parts.get(mode, {}))
+        own = self.history_of(history)
+        starts, items, values = own.rated
+        shift = 0.0 if mode == UNKNOWN else self.shifts[mode]
+        return Histories(Rows(starts, items, values - shift), own.users), own
 
     def _number(self, mode: object) -> int:
         number = self.ratings.mode_ids.numbers.get(as_text(mode))
@@ -134,6 +162,27 @@ class ModeAwareModel(Model):
             for item, value in rated.items():
                 leveled_ratings.setdefault(as_text(item), []).append(value - shift)
         return self.history_of({item: sum(v) / len(v) for item, v in leveled_ratings.items()})
+
+
+def _by_mode(history: object) -> bool:
+    return isinstance(history, Mapping) and any(
+        issubclass(kind, Mapping) for kind in set(map(type, history.values()))
+    )
+
+
+def _fitted(ratings: Ratings, user: int) -> Histories:
+    """`Histories.of` for one user, by slicing."""
+    starts, items, values = ratings.by_user
+    first, last = (0, 0) if user == UNKNOWN else starts[user : user + 2].tolist()
+    rated = Rows(np.array([0, last - first], np.int64), items[first:last], values[first:last])
+    return Histories(rated, np.array([user], np.int32))
+
+
+def _stacked(people: Sequence[Histories]) -> Histories:
+    _, items, values = zip(*(person.rated for person in people), strict=True)
+    starts = np.cumsum([0, *map(len, items)], dtype=np.int64)
+    rated = Rows(starts, np.concatenate(items), np.concatenate(values))
+    return Histories(rated, np.concatenate([person.users for person in people]))
 
 
 class _InMode(Model):
