@@ -59,12 +59,12 @@ def serve(
         catalog = existing.catalog
     elif items:
         catalog = read_catalog(items, **reader)
-    # Leave by an exception, so that SQLite folds its log back into the one file.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         serving.listen(host, port) as listener,
         closing(open_pilot(database, settings, catalog, existing)) as pilot,
     ):
+        # Leave by an exception, so that SQLite folds its log back into the one file.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         local = serving.local_url(listener) + (public.path if public else "")
         keys = _announce(pilot, public.geturl() if public else local)
         if not serving.is_loopback(listener) and not (public and public.scheme == "https"):

@@ -1,14 +1,14 @@
 """Lists for people and for items, each entry with the name of what chose it."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from recpilot.errors import InputError
 from recpilot.pilot.browsing import Shelf
-from recpilot.pilot.changes import Cells, rows_of
+from recpilot.pilot.changes import rows_of
 from recpilot.pilot.live import Live, State
 
 Source: TypeAlias = Literal["cf", "bias", "item average", "category", "catalog", "none"]
@@ -19,6 +19,15 @@ class Entry(NamedTuple):
     item: str
     score: float | None
     source: Source
+
+
+class Question(NamedTuple):
+    """About a stored person, about `recent` ratings that are not stored, or about both."""
+
+    person: str | None
+    recent: Mapping[str, float]
+    mode: str | None
+    n: int
 
 
 class Advice(NamedTuple):
@@ -48,31 +57,29 @@ class Adviser:
     def recommend(
         self, person: str | None, recent: Mapping[str, float], mode: str | None, n: int
     ) -> Advice:
-        """For a stored person, for `recent` ratings that are not stored, or for both."""
         self.check(mode, recent.values())
-        state, probabilities = self.live.state, None
-        if mode is None:
-            probabilities = self._likely_modes(state, person, recent)
-            mode = max(self.live.modes, key=probabilities.__getitem__)
-        entries: list[Entry] = []
-        if state.models:
-            cf = state.models.cf
-            if person is None:
-                found = cf.recommend(recent, n, mode)
-            elif not recent and person not in state.changes:
-                found = cf.recommend(person, n, mode)
-            else:
-                history = _by_mode(state.cells(person))
-                history[mode] = {**history.get(mode, {}), **recent}
-                found = cf.recommend(history, n, mode)
-            entries = [
-                Entry(item, score, "cf" if source == cf.name else "bias")
-                for item, score, source in found
-            ]
-        if len(entries) < n:
-            cells = {} if person is None else state.cells(person)
-            entries = self._filled(entries, {*recent, *(item for item, _ in cells)}, n)
-        return Advice(entries, mode, probabilities)
+        return self.recommend_many([Question(person, recent, mode, n)])[0]
+
+    def recommend_many(self, questions: Sequence[Question]) -> list[Advice]:
+        """For questions that have passed `check`. Together they cost far less than one by one."""
+        state = self.live.state
+        answers = [self._in_mode(state, question) for question in questions]
+        groups: dict[tuple[str, int], list[int]] = {}
+        for place, answer in enumerate(answers):
+            groups.setdefault((answer.mode, questions[place].n), []).append(place)
+        if cf := state.models and state.models.cf:
+            for (mode, n), places in groups.items():
+                histories = [_history(state, questions[place], mode) for place in places]
+                for place, found in zip(places, cf.recommend_many(histories, n, mode), strict=True):
+                    answers[place].entries.extend(
+                        Entry(item, score, "cf" if source == cf.name else "bias")
+                        for item, score, source in found
+                    )
+        for (person, recent, _, n), (entries, _, _) in zip(questions, answers, strict=True):
+            if len(entries) < n:
+                cells = {} if person is None else state.cells(person)
+                entries[:] = self._filled(entries, {*recent, *(item for item, _ in cells)}, n)
+        return answers
 
     def averages(self, person: str, mode: str, n: int) -> list[Entry]:
         """Im's "average evaluations of everybody" in this mode, without what the person rated."""
@@ -104,21 +111,34 @@ class Adviser:
         others = (item for item in self.shelf.anchors if item not in rated and item not in listed)
         return entries + [Entry(item, None, "catalog") for item in islice(others, n - len(entries))]
 
-    def _likely_modes(
-        self, state: State, person: str | None, recent: Mapping[str, float]
-    ) -> dict[str, float]:
-        """Stored ratings say which mode they were given in. For others the model must guess."""
-        modes = [] if person is None or recent else _latest_modes(state, person)
-        if not modes and state.models:
-            return state.models.cf.infer_mode(recent)
-        modes = modes or list(self.live.modes)
-        return {mode: modes.count(mode) / len(modes) for mode in self.live.modes}
+    def _in_mode(self, state: State, question: Question) -> Advice:
+        """An empty answer, in the given mode or else the likeliest.
+
+        Stored ratings say which mode they were given in. For others the model must guess.
+        """
+        person, recent, mode, _ = question
+        if mode is not None:
+            return Advice([], mode, None)
+        latest = [] if person is None or recent else _latest_modes(state, person)
+        if not latest and state.models:
+            shares = state.models.cf.infer_mode(recent)
+        else:
+            latest = latest or list(self.live.modes)
+            shares = {name: latest.count(name) / len(latest) for name in self.live.modes}
+        return Advice([], max(self.live.modes, key=shares.__getitem__), shares)
 
 
-def _by_mode(cells: Cells) -> dict[str, dict[str, float]]:
-    history: dict[str, dict[str, float]] = {}
-    for (item, mode), (value, _) in cells.items():
-        history.setdefault(mode, {})[item] = value
+def _history(state: State, question: Question, mode: str) -> str | Mapping[str, Any]:
+    """In the quickest of the forms that the model takes."""
+    person, recent, _, _ = question
+    if person is None:
+        return recent
+    if not recent and person not in state.changes:
+        return person
+    history: dict[str, dict[str, float]] = {mode: {}}
+    for (item, its_mode), (value, _) in state.cells(person).items():
+        history.setdefault(its_mode, {})[item] = value
+    history[mode].update(recent)
     return history
 
 

@@ -1,8 +1,8 @@
 """Put the settings, the catalogue and any existing ratings into a study's database."""
 
 import secrets
-import zlib
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -112,9 +112,9 @@ def _store_catalog(connection: Connection, catalog: Catalog, ratings: Ratings | 
     if ratings is not None:
         counts = dict(zip(ratings.item_ids, np.bincount(ratings.items).tolist(), strict=False))
 
-    def priority(item: str) -> tuple[int, int, int]:
+    def priority(item: str) -> tuple[int, int, bytes]:
         """Anchors stay anchors. Then come the best known items, then a fixed shuffle."""
-        return earlier.get(item, len(earlier)), -counts.get(item, 0), zlib.crc32(item.encode())
+        return earlier.get(item, len(earlier)), -counts.get(item, 0), sha256(item.encode()).digest()
 
     ranks = {item: rank for rank, item in enumerate(sorted(rows, key=priority))}
     connection.execute(delete(schema.items))

@@ -4,17 +4,22 @@ import time
 from typing import NamedTuple
 
 from recpilot.pilot.stored import read_pilot
+from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.evidence import Needs
+from recpilot.studies.modes.result import ModesResult
+from recpilot.studies.study_result import StudyResult
 
 
 class Finding(NamedTuple):
     question: str
     verdict: str
+    answer: str
     advice: str
 
 
 class Report(NamedTuple):
     page: str
+    headline: str
     findings: list[Finding]
     people: int
     ratings: int
@@ -22,29 +27,28 @@ class Report(NamedTuple):
 
 
 def make_report(source: str) -> Report:
+    from recpilot.report.outline import VERDICT_WORDS, outline
     from recpilot.report.page import render
-    from recpilot.studies.accuracy.result import AccuracyResult
     from recpilot.studies.assessment import assess
-    from recpilot.studies.modes.result import ModesResult
 
     ratings = read_pilot(source)
     result = assess(ratings, seed=0, jobs=1)
-    people = len(ratings.user_ids)
-    findings = []
-    for question, study in (
-        ("Does CF beat the best simple ranking?", result.accuracy),
-        ("Should the modes be kept apart?", result.modes),
-    ):
-        if not isinstance(study, AccuracyResult | ModesResult):
-            findings.append(Finding(question, "not tested", study.skipped if study else ""))
-            continue
-        advice = "No more participants are needed for this."
-        if study.verdict == "cannot_tell":
-            advice = shortfall(study.needs, people)
-        elif isinstance(study, ModesResult):
-            advice += f" For the live lists, set pooling = {study.pooling:.2g}."
-        findings.append(Finding(question, study.verdict.replace("_", " "), advice))
-    return Report(render(result), findings, people, len(ratings), time.time())
+    people, summary = len(ratings.user_ids), outline(result)
+    findings = [
+        Finding(part.question, VERDICT_WORDS[str(part.verdict)], part.answer, _next(study, people))
+        for part, study in zip(summary.sections, (result.accuracy, result.modes), strict=False)
+    ]
+    return Report(render(result), summary.headline, findings, people, len(ratings), time.time())
+
+
+def _next(study: StudyResult | None, people: int) -> str:
+    if not isinstance(study, AccuracyResult | ModesResult):
+        return ""
+    if study.verdict == "cannot_tell":
+        return shortfall(study.needs, people)
+    if isinstance(study, ModesResult):
+        return f"For the site’s own lists, set “pooling = {study.pooling:.2g}”."
+    return "This needs no more participants."
 
 
 def shortfall(needs: Needs | None, people: int) -> str:

@@ -5,15 +5,18 @@ Lists are made on the event loop: that takes less time than handing them to a th
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Body, Query, Request, Response
+from pydantic import ValidationError
+from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
-from recpilot.pilot.advising import Entry, source_of
+from recpilot.frozen import explain
+from recpilot.pilot.advising import Entry, Question, source_of
 from recpilot.pilot.models import MOST_SIMILAR
 from recpilot.pilot.store import Rating
 from recpilot.pilot.study import Pilot
 from recpilot.web import shapes
-from recpilot.web.site import site_of
+from recpilot.web.site import Site, site_of
 
 router = APIRouter(prefix="/api")
 _REFUSALS = {
@@ -29,26 +32,31 @@ _KEYED: dict[str, Any] = {
     "openapi_extra": {"security": [{"key": []}]},
     "responses": {s: {"model": shapes.Problem, "description": d} for s, d in _REFUSALS.items()},
 }
+_USER_QUERY = [
+    {"name": name, "in": "query", "required": name == "user", "schema": schema}
+    for name, schema in shapes.UserQuery.model_json_schema()["properties"].items()
+]
 
 
-@router.get("/recommendations", **_KEYED)
-async def recommend_for_user(
-    request: Request,
-    user: Annotated[shapes.Text, Query()],
-    mode: Annotated[shapes.Text | None, Query()] = None,
-    n: Annotated[int, Query(ge=1, le=shapes.MOST_LISTED)] = 10,
-) -> shapes.Recommendations:
+@router.get(
+    "/recommendations",
+    response_model=shapes.Recommendations,
+    responses=_KEYED["responses"],
+    openapi_extra=_KEYED["openapi_extra"] | {"parameters": _USER_QUERY},
+)
+async def recommend_for_user(request: Request) -> Response:
     """The best items that a user has not rated. An unknown user gets a fallback."""
-    return _recommend(site_of(request).pilot, user, {}, mode, n)
+    try:  # FastAPI's own reading of a query takes longer than making the list
+        query = shapes.UserQuery.model_validate(dict(request.query_params.multi_items()))
+    except ValidationError as error:
+        raise explain(error) from None
+    return await _recommend(site_of(request), Question(query.user, {}, query.mode, query.n))
 
 
-@router.post("/recommendations", **_KEYED)
-async def recommend_for_history(
-    request: Request, question: shapes.Question
-) -> shapes.Recommendations:
+@router.post("/recommendations", response_model=shapes.Recommendations, **_KEYED)
+async def recommend_for_history(request: Request, body: shapes.Question) -> Response:
     """The best items for an anonymous history, or for a user with this session's ratings."""
-    pilot = site_of(request).pilot
-    return _recommend(pilot, question.user, question.history, question.mode, question.n)
+    return await _recommend(site_of(request), Question(body.user, body.history, body.mode, body.n))
 
 
 @router.get("/health")
@@ -100,12 +108,12 @@ async def status(request: Request) -> shapes.Status:
     }
 
 
-def _recommend(
-    pilot: Pilot, user: str | None, history: dict[str, float], mode: str | None, n: int
-) -> shapes.Recommendations:
-    pilot.refuse_participant(user)
-    entries, mode, probabilities = pilot.adviser.recommend(user, history, mode, n)
-    return {**_listed(pilot, entries), "mode": mode, "mode_probabilities": probabilities}
+async def _recommend(site: Site, question: Question) -> Response:
+    site.pilot.refuse_participant(question.person)
+    site.pilot.adviser.check(question.mode, question.recent.values())
+    entries, mode, probabilities = await site.lists.ask(question)
+    answer = {**_listed(site.pilot, entries), "mode": mode, "mode_probabilities": probabilities}
+    return Response(to_json(answer), media_type="application/json")
 
 
 def _listed(pilot: Pilot, entries: list[Entry]) -> shapes.ItemList:

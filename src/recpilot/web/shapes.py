@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from recpilot.pilot.advising import Source
@@ -47,6 +48,14 @@ class Question(Input):
         {}, max_length=MOST_RATINGS, description="{item: rating}, oldest first. It is not stored"
     )
     mode: Id | None = Field(None, description="Default: the likeliest mode")
+    n: int = Field(10, ge=1, le=MOST_LISTED)
+
+
+class UserQuery(Input):
+    model_config = ConfigDict(strict=False)  # a query string holds only text
+
+    user: Text
+    mode: Text | SkipJsonSchema[None] = Field(None, description="Default: the likeliest mode")
     n: int = Field(10, ge=1, le=MOST_LISTED)
 
 

@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from recpilot.errors import InputError
 from recpilot.pilot.keys import Keys
 from recpilot.pilot.study import Pilot
+from recpilot.web.batching import Batcher
 from recpilot.web.limits import Allowance
 
 _TEMPLATES = Environment(
@@ -55,6 +56,7 @@ class Site:
         self.public = public
         self.prefix = public.path if public else ""
         self.sessions: dict[str, float] = {}  # the organiser's, with the time at which each ends
+        self.lists = Batcher(pilot.adviser.recommend_many)
         limits = pilot.settings.limits
         self.joins = Allowance(limits.joins_per_hour, 3600)
         self.visits = Allowance(limits.visits_per_minute, 60)

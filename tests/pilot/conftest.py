@@ -1,0 +1,1 @@
+from pilot.harness import database, postgres, start  # noqa: F401

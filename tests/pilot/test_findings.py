@@ -1,0 +1,70 @@
+import os
+import time
+
+import numpy as np
+import pytest
+
+from recpilot.data.building import build_ratings
+from recpilot.pilot.findings import overlap, split, table_3
+from recpilot.pilot.jobs import Job
+from recpilot.pilot.reporting import shortfall
+from recpilot.pilot.store import Answer, Participant
+from recpilot.pilot.stored import read_pilot
+from recpilot.studies.evidence import Needs
+
+
+def test_overlap_counts_an_item_once_whatever_its_modes():
+    ratings = build_ratings("aabbccc", "xyxyxxz", [1] * 7, "mmmmmnm")
+    assert overlap(ratings) == (3, 3, 2, pytest.approx(1 / 3), 0)
+
+
+def test_table_3_by_hand():
+    answers = [Answer(str(n), "a", 0, 3, "cf") for n in range(1, 8)]
+    answers += [Answer(str(n), "b", n, 3, "cf") for n in range(1, 7)]
+    answers += [Answer("7", "b", 0, 0, "bias")]  # not a CF list, so person 7 is left out
+    relevance, novelty = table_3(answers, ["a", "b"])
+    assert (relevance.people, relevance.means) == (6, (0, 3.5))
+    assert relevance.z == pytest.approx(-10.5 / np.sqrt(6 * 7 * 13 / 24))
+    assert relevance.p == pytest.approx(2 / 2**6)
+    assert (novelty.z, novelty.p) == (None, None)
+
+
+def test_the_split_finds_a_planted_difference_and_no_other():
+    rng, found = np.random.default_rng(0), []
+    people = [Participant(str(n), "", ("cf", "average")[n % 2]) for n in range(60)]
+    for _ in range(200):
+        # Each person says the same of both lists, which must not count as twice the evidence.
+        scores = rng.integers(0, 5, (60, 2))
+        answers = [
+            Answer(p.person, mode, relevance + 2 * (p.arm == "cf"), novelty, "cf")
+            for p, (relevance, novelty) in zip(people, scores, strict=True)
+            for mode in "ab"
+        ]
+        planted, absent = (contrast.difference for contrast in split(answers, people))
+        found.append(
+            [planted.low > 0, planted.low < 2 < planted.high, absent.low < 0 < absent.high]
+        )
+    assert (np.mean(found, axis=0) > 0.9).all()
+    assert split(answers[:16], people)[0].difference is None
+
+
+def test_the_shortfall_is_what_remains_to_recruit():
+    assert "280 more participants (400 in all)" in shortfall(
+        Needs(users=400, basis="interval"), 120
+    )
+    assert "Even 1,920" in shortfall(Needs(basis="planted taste", tried=16), 120)
+
+
+def test_a_job_runs_in_another_process_and_reports_its_failures(tmp_path):
+    job = Job()
+
+    def outcome(*call):
+        job.start(*call)
+        while job.running:
+            time.sleep(0.02)
+        return job.error
+
+    assert outcome(os.getpid) is None
+    assert "Cannot use" in outcome(read_pilot, str(tmp_path / "absent.db"))
+    assert "stopped early" in outcome(os._exit, 1)
+    assert job.result not in (None, os.getpid())
