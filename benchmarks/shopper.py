@@ -31,7 +31,9 @@ def workload(seed, groups):
     store = Store(shelves, starts, np.zeros(shelves.size), None, 0, 24.3, 4.3)
     store = with_strips(store, rng.integers(0, PRODUCTS, (PRODUCTS, 10)))
     marks = np.array([[*(rng.random(PRODUCTS) < 0.2), END]], np.uint8)
-    shoppers = Shoppers(marks, np.arange(SHELVES)[None], *np.array([[SHELVES], [20], [0]]))
+    shoppers = Shoppers(
+        marks, np.arange(SHELVES)[None], *np.array([[SHELVES], [SHELVES], [20], [0]])
+    )
     strategies = rng.random((groups, POPULATION, 5)) * [29, 1, 1, 1, 19] + [1, 0, 0, 0, 1]
     strategies[..., TRUST_AFTER_MISS] = strategies[..., TRUST]
     trips = Trips(np.zeros(groups, np.int64), np.arange(groups), seeds(rng, groups, POPULATION))

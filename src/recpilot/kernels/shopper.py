@@ -40,6 +40,7 @@ class Shoppers(NamedTuple):
     marks: Ints  # uint8, rows × (products + 1)
     routes: Ints  # int64, rows × most routes: the shelves searched
     route_counts: Ints  # int64, like the rest
+    entrances: Ints  # a trip starts on one of the first so many routes
     goals: Ints  # matches wanted
     layers: Ints  # which layer of the strips the shopper is shown
 
@@ -123,7 +124,7 @@ def shop(
 
             # The routes are laid out from a random first one, so ties go to the next in the menu.
             state = _roll(trips.seeds[trip, plan if trips.seeds.shape[1] > 1 else 0])
-            start = _die(state) * count >> 32
+            start = _die(state) * shoppers.entrances[who] >> 32
             for k in range(count):
                 route = start + k - count * (start + k >= count)
                 places[unsigned(k)] = store.starts[unsigned(shoppers.routes[who, unsigned(route)])]

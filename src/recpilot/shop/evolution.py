@@ -5,24 +5,39 @@ Several independent searches advance together, so that each call of the kernel h
 
 import numpy as np
 
-from recpilot.arrays import Floats
+from recpilot.arrays import Bools, Floats
 from recpilot.shop.options import Evolution
 
 _FIRST_STEP = 0.15
 _STEPS = (0.02, 0.5)
-_OVERHANG = 0.15  # of the first genes past each bound, since the best often lie on one
 
 
 class Populations:
-    """`genes` is searches × population × genes, each from 0 to 1."""
+    """`genes` is searches × population × genes, each from 0 to 1.
+
+    A new gene is drawn from a range that overhangs both bounds and is then clipped, so that a
+    gene whose best value is a bound can start there.
+    """
 
     def __init__(
-        self, searches: int, genes: int, settings: Evolution, rng: np.random.Generator
+        self, searches: int, overhang: Floats, settings: Evolution, rng: np.random.Generator
     ) -> None:
-        self.parents, self.rng = settings.parents, rng
-        shape = (searches, settings.population, genes)
-        self.genes: Floats = rng.uniform(-_OVERHANG, 1 + _OVERHANG, shape).clip(0, 1)
+        self.parents, self.overhang, self.rng = settings.parents, overhang, rng
+        shape = (searches, settings.population, len(overhang))
+        self.genes = self._anywhere(shape)
         self.steps: Floats = np.full(shape[:2], _FIRST_STEP)
+
+    def _anywhere(self, shape: tuple[int, ...]) -> Floats:
+        return (self.rng.random(shape) * (1 + 2 * self.overhang) - self.overhang).clip(0, 1)
+
+    def leap(self, champions: Floats, groups: Bools) -> None:
+        """Replace half of each population by its champion with one group of genes drawn anew.
+
+        Small steps alone stay in the first broad valley, and miss a narrow, deeper one.
+        """
+        half = self.genes[:, ::2]
+        anew = groups[self.rng.integers(len(groups), size=half.shape[:2])]
+        half[:] = np.where(anew, self._anywhere(half.shape), champions[:, None])
 
     def breed(self, costs: Floats) -> Floats:
         """Replace each population by children of its best. Returns those parents, best first."""

@@ -52,10 +52,15 @@ def demand(liked: Bools, menu: Menu, goals: Sequence[Goal], known: Bools | None 
         part[:, : searched.shape[1]] = searched
     table = table.reshape(-1, table.shape[2])
     table = np.take_along_axis(table, np.argsort(table == _NO_ROUTE, axis=1, kind="stable"), 1)
+    route_counts = (table != _NO_ROUTE).sum(axis=1)
+    # A scanning shopper starts on the shelf of all products, and so is free to stay there. Sent to
+    # a random category, they would gain from any strip that leads back to popular products.
+    from_the_top = [goal.kind == "scanning" and not goal.searched for goal in goals]
     shoppers = Shoppers(
         np.concatenate(marks).astype(np.uint8),
         table,
-        (table != _NO_ROUTE).sum(axis=1),
+        route_counts,
+        np.where(np.repeat(from_the_top, len(liked)), 1, route_counts),
         np.repeat(counts, len(liked)),
         np.tile(np.arange(len(liked)), len(goals)),
     )

@@ -12,7 +12,11 @@ from recpilot.shop.trips import Simulator, seeds
 
 LONGEST_WINDOW = 30
 HIGHEST_LIMIT = 40
-_CHECK = 16  # a generation's best are checked on this many times its trips
+_HEAT, _CHECK = 4, 32  # the trips of parents and of finalists, as multiples of a generation's
+_FINALISTS = 2
+# Genes that only pay when they change together: how to read the shelves, how to use the strip.
+_GROUPS = np.array([[1, 1, 0, 0, 0], [1, 1, 0, 0, 1], [0, 0, 1, 1, 1], [1, 1, 1, 1, 1]], bool)
+_OVERHANG = np.array([0, 0, 1.5, 1.5, 0.1])  # the best trust is most often 0 or 1
 _PROGRESS = 0.002
 
 
@@ -42,40 +46,47 @@ def tune(
 ) -> Floats:
     """For each pool of shoppers, the one strategy that serves them best on average.
 
-    A generation is ranked on a few trips that all its strategies share. Its best then make a
-    larger, fixed set of trips, which picks the winner and tells when the search has stalled.
-    Equal seeds give equal trips.
+    A generation is ranked on a few trips that all its strategies share. Its parents make more,
+    and the best of them make a large, fixed set of trips, which picks the champion and tells
+    when the search has stalled. `known` strategies tell where to start. Equal seeds give equal
+    trips.
     """
     rng = np.random.default_rng(seed)
-    count = _CHECK * settings.trips
-    who = np.array([np.resize(rng.permutation(pool), count) for pool in pools])
+    searches, few = len(pools), settings.trips
+    who = np.array([np.resize(rng.permutation(pool), _CHECK * few) for pool in pools])
     check_seeds = seeds(rng, *who.shape, 1)
-    populations = Populations(len(pools), 5, settings, rng)
+    populations = Populations(searches, _OVERHANG, settings, rng)
     if known is not None:
-        # Half of the first generation keeps what is known of how to read the shelves.
         populations.genes[:, ::2, WINDOW] = np.emath.logn(LONGEST_WINDOW, known[:, [WINDOW]])
         populations.genes[:, ::2, THRESHOLD] = known[:, [THRESHOLD]]
-    winners, lowest = np.zeros((len(pools), 5)), np.full(len(pools), np.inf)
-    idle, costs = np.zeros(len(pools), int), np.zeros(populations.steps.shape)
+    champions, lowest = np.zeros((searches, 5)), np.full(searches, np.inf)
+    idle, costs = np.zeros(searches, int), np.zeros(populations.steps.shape)
+
+    def seconds(active: Ints, trips: Ints, trip_seeds: Ints, genes: Floats) -> Floats:
+        log = simulator.run(store, trips[active], trip_seeds[active], strategies_of(genes))
+        means: Floats = log.seconds.mean(axis=1)
+        return means
+
     for generation in range(settings.generations):
         active = np.flatnonzero(idle < settings.stall)
         if not len(active):
             break
-        first = generation % _CHECK * settings.trips
-        batch = who[active, first : first + settings.trips]
-        batch_seeds = seeds(rng, len(pools), settings.trips, 1)[active]
-        log = simulator.run(store, batch, batch_seeds, strategies_of(populations.genes[active]))
-        costs[active] = log.seconds.mean(axis=1)
+        each = np.arange(len(active))
+        trips = np.roll(who, -generation * (1 + _HEAT) * few, axis=1)[:, : (1 + _HEAT) * few]
+        fresh = seeds(rng, *trips.shape, 1)
+        costs[active] = seconds(active, trips[:, :few], fresh[:, :few], populations.genes[active])
         parents = populations.breed(costs)[active]
-        medians = np.sort(parents, axis=1)[:, settings.parents // 2]
-        finalists = strategies_of(np.stack([parents[:, 0], medians], axis=1))
-        checks = simulator.run(store, who[active], check_seeds[active], finalists).seconds
-        checks = checks.mean(axis=1)
-        best, better = checks.min(axis=1), checks.min(axis=1) < lowest[active]
+        heat = seconds(active, trips[:, few:], fresh[:, few:], parents)
+        heat = _HEAT * heat + np.sort(costs[active], axis=1)[:, : settings.parents]
+        finalists = parents[each[:, None], np.argsort(heat, axis=1)[:, :_FINALISTS]]
+        final = seconds(active, who, check_seeds, finalists)
+        best = final.min(axis=1)
+        better = best < lowest[active]
         idle[active] = np.where(best < lowest[active] * (1 - _PROGRESS), 0, idle[active] + 1)
-        winners[active[better]] = finalists[better, checks.argmin(axis=1)[better]]
+        champions[active[better]] = finalists[each, final.argmin(axis=1)][better]
         lowest[active[better]] = best[better]
-    return winners
+        populations.leap(champions, _GROUPS)
+    return strategies_of(champions)
 
 
 def tune_as_ahn(
@@ -85,7 +96,7 @@ def tune_as_ahn(
 
     Each strategy makes one trip with random numbers of its own, and has one level of trust.
     """
-    populations = Populations(len(rows), 5, settings, rng)
+    populations = Populations(len(rows), np.zeros(5), settings, rng)
     each = np.arange(len(rows))
     winners, lowest = np.zeros((len(rows), 5)), np.full(len(rows), np.inf)
     accepted = np.zeros(len(rows), int)

@@ -77,7 +77,11 @@ def strips_chart(rows: Sequence[StripRow], target: float, caption: str, lead: st
 def _checks(result: ShoppingResult) -> Table:
     checks = [
         ("A random strip, over no strip", result.placebo_saving, "About nothing"),
-        ("Unrated products filled in by a model", result.filled_saving, "No opposite verdict"),
+        (
+            "Unrated products filled in by a model",
+            result.filled_saving,
+            "The same side of the target",
+        ),
         ("Taste planted in the same data", result.control_saving, "A clear saving"),
     ]
     return Table(

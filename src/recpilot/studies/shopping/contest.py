@@ -23,7 +23,6 @@ from recpilot.studies.shopping.world import World
 
 TRIPS = 12  # that a shopper is measured on, for each goal and store
 _DAMPING = 5
-_SURE = 1.5  # standard errors
 _HOPELESS = 1.15  # shelves this much slower than the best are not tried with strips
 
 
@@ -42,12 +41,12 @@ def _score(arm: Arm) -> float:
 
 
 def _or_ignoring(new: Arm, old: Arm) -> Arm:
-    """Where a strategy beats the one without a strip by no more than noise, shoppers keep that.
+    """Where a strategy beats the one without a strip by under a standard error, keep that one.
 
     Otherwise they would follow useless strips, and the rival could lose by its bad luck.
     """
     gains = old.seconds - new.seconds
-    wins = (gains.mean(axis=1) > _SURE * gains.std(axis=1) / np.sqrt(gains.shape[1]))[:, None]
+    wins = (gains.mean(axis=1) > gains.std(axis=1) / np.sqrt(gains.shape[1]))[:, None]
     return new._replace(
         strategies=np.where(wins, new.strategies, with_trust(old.strategies, 0)),
         seconds=np.where(wins, new.seconds, old.seconds),

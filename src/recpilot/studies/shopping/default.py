@@ -51,9 +51,9 @@ def run(
     world = world_of(core, settings, added, runner.seed)
     observers = (typical_trip.observe, *([habits.observe] if settings.full else []))
     liked = filled_in(core, world.like, stream(runner.seed, "filled"))
-    main, filled = hold(
-        runner, "Shopping", [(world, observers), (world.contenders().varied(liked=liked), ())]
-    )
+    rerun = world.contenders().with_settings(splits=1).liking_more(liked)
+    # Its trips are the longest, so it goes first.
+    filled, main = hold(runner, "Shopping", [(rerun, ()), (world, observers)])
     control = _positive_control(world, context) if main.saving.high < target else None
     rows = main.strip_rows()
     placebo = rows[world.strips.index(strips.RANDOM)].over_no_strip

@@ -71,16 +71,12 @@ def _variations(world: World, lean: World) -> dict[str, World]:
     if not settings.page_size:
         worlds["Costs: pages of 10 products"] = lean.with_settings(page_size=10)
     for label, factor in (("half", 0.5), ("twice", 2)):
-        goals = tuple(
-            goal.model_copy(update={"count": max(1, round(count * factor))})
-            for goal, count in zip(settings.goals, world.demand.counts, strict=True)
-        )
-        worlds[f"Goal: {label} as many matches"] = lean.with_settings(goals=goals)
+        worlds[f"Goal: {label} as many matches"] = lean.with_goals_times(factor)
     for length in (max(1, settings.strip_length // 3), 2 * settings.strip_length):
         worlds[f"Strip: length {length}"] = lean.with_settings(strip_length=length)
     if not world.core.ratings.implicit:
         liked = as_if_all_rated(world.core, world.like, stream(world.seed, "all rated"))
-        worlds["Unrated: liked as often as rated"] = world.contenders().varied(liked=liked)
+        worlds["Unrated: liked as often as rated"] = world.contenders().liking_more(liked)
     return worlds
 
 

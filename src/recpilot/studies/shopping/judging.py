@@ -5,6 +5,7 @@ from recpilot.stats.intervals import Interval
 from recpilot.stats.verdicts import Verdict, evidence_needed, helps, judge
 
 _NOISE = 0.005  # a random strip may save this much
+_SETTLE = "Ratings of products picked at random, or a live test, would settle it."
 _SHELVES = {
     "likes": "shelves sorted by number of likes",
     "rating": "shelves sorted by average rating",
@@ -37,15 +38,15 @@ def decide(
     verdict = judge(saving, target, lambda: bool(detected))
     if verdict == "cannot_tell":
         return verdict, _why_not(saving, target, detected, shoppers)
-    if filled and verdict == "helps" and filled.high < target:
+    if filled and verdict == "helps" and filled.estimate < target:
         return "cannot_tell", (
-            "The saving vanishes when a model fills in the products that shoppers never rated. "
-            "Ratings of products picked at random, or a live test, would settle it."
+            "The saving falls short of the target when a model fills in the products that "
+            "shoppers never rated. " + _SETTLE
         )
     if filled and verdict == "no_gain" and helps(filled, target):
         return "cannot_tell", (
             "A saving appears when a model fills in the products that shoppers never rated. "
-            "Ratings of products picked at random, or a live test, would settle it."
+            + _SETTLE
         )
     return verdict, None
 

@@ -57,6 +57,19 @@ class World:
     def with_settings(self, **changes: object) -> "World":
         return self.varied(settings=self.settings.model_copy(update=changes))
 
+    def with_goals_times(self, factor: float) -> "World":
+        goals = tuple(
+            goal.model_copy(update={"count": max(1, round(count * factor))})
+            for goal, count in zip(self.settings.goals, self.demand.counts, strict=True)
+        )
+        return self.with_settings(goals=goals)
+
+    def liking_more(self, liked: Bools) -> "World":
+        """Goals grow with the likes. A trip that ends within a few products needs no strip."""
+        grown = self.with_goals_times(liked.sum() / self.liked.sum()).varied(liked=liked)
+        enough = grown.demand.able.sum() >= FEWEST_SHOPPERS
+        return grown if enough else self.with_goals_times(1).varied(liked=liked)
+
     def contenders(self) -> "World":
         """With only the strips that the saving depends on."""
         return replace(self, strips=tuple(s for s in self.strips if s.kind in ("simple", "cf")))
