@@ -51,6 +51,11 @@ def test_thin_data_says_what_would_tell():
     assert result.needs.ratings_per_user > 12
 
 
+def test_users_who_barely_overlap_show_no_gain_from_their_offsets():
+    result = accuracy(rp.generate(users=259, items=2000, density=0.0035, popularity=0))
+    assert result.gain.high < 0.01
+
+
 def test_nothing_learns_from_users_outside_the_pool():
     ratings, seen = rp.generate(users=100), []
 

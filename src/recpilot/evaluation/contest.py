@@ -47,7 +47,8 @@ class Lineup(Generic[E]):
         split = self.baselines
         leads = np.array([e.merits - self.entrants[split - 1].merits for e in self.entrants])
         merits = leads.sum(axis=1).round(10)
-        merits[:split] -= self.margin * np.linalg.norm(leads[:split], axis=1)
+        # The small term settles ties, as when there is nothing to validate on.
+        merits[: split - 1] -= self.margin * (np.linalg.norm(leads[: split - 1], axis=1) + 1e-9)
         return int(np.argmax(merits[:split])), split + int(np.argmax(merits[split:]))
 
 

@@ -74,8 +74,8 @@ def hide(ratings: Ratings, users: Ints, counts: Ints | int, rng: np.random.Gener
 
 
 def validation(ratings: Ratings, rng: np.random.Generator) -> Holdout:
-    """Ratings to tune on: at most a fifth of a user's, and no more than tuning needs."""
-    users = sample(eligible(ratings, 1), _VALIDATION_USERS, rng)
+    """Ratings to tune on: a fifth of a user's or just one, and no more than tuning needs."""
+    users = sample(eligible(ratings, 0), _VALIDATION_USERS, rng)
     wanted = -(-_VALIDATION_RATINGS // max(len(users), 1))
     return hide(ratings, users, np.clip(ratings.by_user.lengths[users] // 5, 1, wanted), rng)
 
