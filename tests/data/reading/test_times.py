@@ -1,4 +1,5 @@
 import datetime
+from math import nan
 
 import pytest
 
@@ -69,3 +70,8 @@ def test_a_column_called_time_may_hold_something_else(read, cells):
 def test_a_date_and_a_clock_in_two_columns(read):
     text = table((m.strftime("%Y-%m-%d;%H:%M") for m in MOMENTS), "Date;Time")
     assert read(text).times.tolist() == SECONDS
+
+
+def test_empty_times_and_bare_dates_among_full_ones(read):
+    times = read(table(["", "29/02/2024 15:04", "NULL", "02/01/2024", ""])).times.tolist()
+    assert times == pytest.approx([nan, SECONDS[1], nan, SECONDS[0] - 1800, nan], 0, 0, True)

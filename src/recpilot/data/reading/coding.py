@@ -36,7 +36,7 @@ def code(cells: Any, tidy: Callable[[Any], str]) -> Coded:
             return coded
     encoded = pc.dictionary_encode(cells, null_encoding="encode")
     distinct = encoded.chunks[-1].dictionary
-    codes = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
+    codes: Any = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
     if cells.type not in TEXT_TYPES:
         return Coded([tidy(cell) for cell in distinct.to_pylist()], codes)
     # Ids are sorted later, and Arrow does most of that work faster.
@@ -47,7 +47,7 @@ def code(cells: Any, tidy: Callable[[Any], str]) -> Coded:
     for place in np.flatnonzero((to_numpy(plain, np.uint8) == 0) | nulls(plain)).tolist():
         texts[place] = tidy(texts[place])
     places = np.empty(len(texts), np.int32)
-    places[np.from_dlpack(order)] = np.arange(len(texts))
+    places[np.from_dlpack(order).astype(np.int64)] = np.arange(len(texts))
     return Coded(texts, places[codes])
 
 
@@ -67,6 +67,16 @@ def _code_serial_numbers(cells: Any) -> Coded | None:
     if digits @ counts[present] != pc.sum(pc.binary_length(cells)).as_py():  # leading zeros
         return None
     return Coded(texts, (np.cumsum(counts > 0, dtype=np.int32) - 1)[numbers])
+
+
+def cast_or_none(cells: Any, kind: Any) -> Any:
+    """The cells as another Arrow type, if all convert. Failing is slow, so a few go first."""
+    try:
+        if len(cells) > 1000:
+            cells.slice(0, 100).cast(kind, safe=False)
+        return cells.cast(kind, safe=False)
+    except pa.ArrowException:
+        return None
 
 
 # Arrow's own bridges to numpy import pandas, which takes longer than reading a small file.

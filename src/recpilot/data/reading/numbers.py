@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from recpilot.arrays import Bools, Floats
-from recpilot.data.reading.coding import nulls, to_numpy
+from recpilot.data.reading.coding import cast_or_none, nulls, to_numpy
 from recpilot.data.reading.table import Column
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "\\n", "<na>"})
@@ -36,12 +36,11 @@ def sampled_numbers(column: Column, missing: Iterable[str] = ()) -> Floats | Non
 def cast_numbers(column: Column) -> Floats | None:
     """The quick way, for a column of nothing but finite numbers and empty cells (NaN)."""
     cells = column.cells
-    try:
-        # Through text, a float32's 0.1 stays 0.1.
-        cells = cells.cast(pa.string()) if cells.type == pa.float32() else cells
-        values = to_numpy(cells.cast(pa.float64(), safe=False), np.float64)
-    except pa.ArrowException:
+    if cells.type == pa.float32():  # through text, its 0.1 stays 0.1
+        cells = cells.cast(pa.string())
+    if (floats := cast_or_none(cells, pa.float64())) is None:
         return None
+    values = to_numpy(floats, np.float64)
     empty = nulls(cells)
     values[empty] = np.nan
     return values if (np.isfinite(values) | empty).all() else None

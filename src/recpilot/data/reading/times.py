@@ -1,7 +1,6 @@
 """Cells as seconds since 1970. A time with no zone is taken as UTC."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,21 @@ import pyarrow.compute as pc
 
 from recpilot.arrays import Bools, Floats
 from recpilot.data.reading import numbers
-from recpilot.data.reading.coding import code, nulls, to_numpy
+from recpilot.data.reading.coding import cast_or_none, code, nulls, to_numpy
 from recpilot.data.reading.table import Column, Table
 
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DATE = (
-    r"(?i)^\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<first>[0-9]{1,4}|[a-z]{3,9})(?P<mark>[-/. ]) ?(?P<second>[0-9]{1,2}|[a-z]{3,9})"
-    r"[-/., ]+(?P<third>[0-9]{1,4})"
-    r"(?:[T ,]+(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<seconds>[0-6][0-9])"
-    r"(?P<fraction>[.,][0-9]{1,3})?[0-9]*)?[ \x{202f}]*(?P<half>[ap]m)?\s*(?:Z|UTC|GMT)?\s*"
-    r"(?P<zone>[+-][0-9]{2}(?::?[0-9]{2})?)?)?\s*$"
+# A time is cut at its first colon, because each half takes far fewer values than the whole.
+_UP_TO_THE_HOUR = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?([0-9]{1,4}|[a-z]{3,9})([-/. ]) ?"
+    r"([0-9]{1,2}|[a-z]{3,9})[-/., ]+([0-9]{1,4})(?:[t ,]+([01]?[0-9]|2[0-4]))?"
 )
-_DATE_IN_PYTHON = re.compile(_DATE.replace(r"\x{202f}", "\u202f"))
+_PAST_THE_HOUR = re.compile(
+    r"([0-5][0-9])(?::([0-6][0-9](?:[.,][0-9]+)?))?\s*([ap]m)?\s*(?:z|utc|gmt)?\s*"
+    r"([+-][0-9]{2}(?::?[0-9]{2})?)?"
+)
 _NO_TIME = numbers.BLANKS | {"nat", "nan", "0000-00-00", "0000-00-00 00:00:00"}
 
 
@@ -35,7 +34,8 @@ def holds_times(column: Column, named: bool = True) -> bool:
     cells = [text for text in column.sample()[:100] if text.lower() not in _NO_TIME]
     values = [value for value in map(numbers.number, cells) if value is not None]
     count = sum(named or value >= 1e7 for value in values)
-    return 2 * (count + sum(bool(_DATE_IN_PYTHON.match(text)) for text in cells)) > len(cells)
+    count += sum(not np.isnan(_date_fields(text.partition(":")[0])[0]) for text in cells)
+    return 2 * count > len(cells)
 
 
 def read_times(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
@@ -75,42 +75,53 @@ def _from_numbers(values: Floats) -> Floats:
 def _from_timestamps(cells: Any) -> Floats | None:
     """The quick way, for Arrow's own times and for ISO 8601."""
     for zone in (None, "UTC"):
-        try:
-            stamps = cells.cast(pa.timestamp("us", zone), safe=False)
-        except pa.ArrowException:
-            continue
-        return np.where(nulls(stamps), np.nan, to_numpy(stamps, np.int64) / 1e6)
+        if (stamps := cast_or_none(cells, pa.timestamp("us", zone))) is not None:
+            return np.where(nulls(stamps), np.nan, to_numpy(stamps, np.int64) / 1e6)
     return None
 
 
 def _from_dates(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
-    parts = pc.extract_regex(column.cells.cast(pa.large_string()), _DATE)
+    halves = pc.split_pattern(column.cells.cast(pa.large_string()), ":", max_splits=1)
+    texts, codes = code(pc.list_flatten(halves), str.strip)
+    lengths = np.where(nulls(halves), 0, to_numpy(pc.list_value_length(halves), np.int32))
+    # Each row's halves as codes. An absent half is -1, which picks the filler added below.
+    starts, codes = np.cumsum(lengths) - lengths, np.append(codes, [-1, -1])
+    dates, clocks = (np.where(lengths > half, codes[starts + half], -1) for half in (0, 1))
 
-    def part(name: str, value: Callable[[str], float]) -> Floats:
-        coded = code(pc.struct_field(parts, name), lambda text: text or "")
-        return np.array([value(text.lower()) for text in coded.texts], np.float64)[coded.codes]
-
-    # A month's name is given as a negative number.
-    first, second, third = (part(name, _date_part) for name in ("first", "second", "third"))
+    fields: list[Floats] = list(np.array([*map(_date_fields, [*texts, ""])]).T)
+    first, second, third, hour, dotted = fields
     year_first = first > 31
-    open_order = keep & ~year_first & (first > 0) & (second > 0)
-    if order is None:
-        dotted = part("mark", lambda mark: mark == ".") > 0
-        order = _settle_order(table, column, open_order, first, second, dotted)
+    open_order = keep & (~year_first & (first > 0) & (second > 0))[dates]
+    if order is None and open_order.any():
+        order = _settle_order(
+            table, column, open_order, first[dates], second[dates], dotted[dates] > 0
+        )
     day_first = (second < 0) | ((first > 0) & (order == "day-first"))
     year = np.where(year_first, first, third)
     year += np.where(year < 69, 2000, np.where(year < 100, 1900, 0))
     month = np.abs(np.where(year_first | day_first, second, first))
     day = np.where(year_first, third, np.where(day_first, first, second))
 
-    hour, minute, seconds, fraction = (
-        part(name, lambda text: numbers.number(text) or 0)
-        for name in ("hour", "minute", "seconds", "fraction")
-    )
-    half = part("half", lambda text: {"am": 0, "pm": 12}.get(text, -1))
-    hour = np.where(hour > 24, np.nan, np.where(half < 0, hour, hour % 12 + half))
-    clock = hour * 3600 + minute * 60 + seconds + fraction - part("zone", _zone_seconds)
-    return _midnights(year, month, day) + clock
+    seconds, noon = np.array([*map(_clock_fields, [*texts, "00"])]).T
+    hours = np.where((noon < 0)[clocks], hour[dates], (hour % 12)[dates] + noon[clocks])
+    return np.asarray(_midnights(year, month, day)[dates] + hours * 3600 + seconds[clocks])
+
+
+def _date_fields(text: str) -> tuple[float, ...]:
+    """The date's three parts, where a month's name is negative; the hour; and if it has dots."""
+    if not (match := _UP_TO_THE_HOUR.fullmatch(text.lower())):
+        return (np.nan,) * 5
+    first, mark, second, third, hour = match.groups()
+    return _date_part(first), _date_part(second), int(third), int(hour or 0), mark == "."
+
+
+def _clock_fields(text: str) -> tuple[float, float]:
+    """The seconds to add to the hour, and 0 for am, 12 for pm or -1 for neither."""
+    if not (match := _PAST_THE_HOUR.fullmatch(text.lower())):
+        return np.nan, -1
+    minute, second, half, zone = match.groups("")
+    seconds = int(minute) * 60 + (numbers.number(second) or 0) - _zone_seconds(zone)
+    return seconds, {"am": 0, "pm": 12}.get(half, -1)
 
 
 def _settle_order(

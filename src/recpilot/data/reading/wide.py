@@ -46,7 +46,7 @@ def find_layout(table: Table, options: ReadOptions) -> str:
 def _one_row_each(ids: Column) -> bool:
     """Nearly, since a respondent may answer twice."""
     coded = ids.coded()
-    return len(coded.texts) >= 0.95 * np.count_nonzero(~coded.equal(""))
+    return len(coded.texts) >= 0.95 * int(np.count_nonzero(~coded.equal("")))
 
 
 def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles, dict[str, str]]:
