@@ -94,7 +94,7 @@ class Contest:
 
     def _race(self) -> list[list[Arm]]:
         """For each strip and fold, the best order of the shelves and the best strategies."""
-        shelves, strips = self._stores()
+        shelves, strips = self.stores()
         entries: list[list[list[Arm]]] = [[[], []] for _ in strips]
         first = [self._enter(0, sort, store) for sort, store in enumerate(shelves)]
         scores = np.array([[_score(arm) for arm in arms] for arms in first])
@@ -123,7 +123,8 @@ class Contest:
             arms.append(_or_ignoring(arm, plain[fold]) if plain else arm)
         return arms
 
-    def _stores(self) -> tuple[list[Store], list[Ints]]:
+    def stores(self) -> tuple[list[Store], list[Ints]]:
+        """The shelves in each order, and each strip."""
         world, settings = self.world, self.world.settings
         ratings = world.store_ratings(*self.key)
         shelves = []

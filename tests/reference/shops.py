@@ -1,0 +1,19 @@
+"""Generated shops that are small enough to simulate in a test."""
+
+from recpilot.data.generating import generate
+from recpilot.studies.context import Context
+from recpilot.studies.runner import Runner
+from recpilot.studies.shopping.settings import Evolution, ShoppingSettings
+from recpilot.studies.shopping.study import run
+
+BRIEF = Evolution(population=30, parents=6, trips=8, stall=2, generations=20)
+
+
+def shop(**dials):
+    planted = {"taste": 0.7, "selection": 2, "dimensions": 2}
+    return generate(**{"users": 300, "items": 120, "density": 0.25, **planted, **dials})
+
+
+def study(ratings, jobs=1, protocol="default", recommenders=(), **settings):
+    context = Context(Runner(jobs=jobs), protocol, recommenders=recommenders)
+    return run(ratings, context, ShoppingSettings(**{"evolution": BRIEF, "splits": 1, **settings}))

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import pytest
+from reference.shops import BRIEF, shop
+
+import recpilot as rp
+from recpilot.data.catalog import Catalog
+from recpilot.report import shopping
+from recpilot.report.blocks import Chart, Table, percent_range
+from recpilot.report.page import render
+
+HOSTILE = '"><script>alert(1)</script>'
+
+
+def assess(ratings, protocol="default", **settings):
+    settings = {"evolution": BRIEF.model_dump(), "splits": 1, "full": True, **settings}
+    return rp.assess(ratings, studies=["shopping"], protocol=protocol, shopping=settings)
+
+
+@pytest.fixture(scope="module")
+def ratings():
+    ratings = shop(users=120, items=60, density=0.4)
+    rows = [(item, "", "", [HOSTILE]) for item in ratings.item_ids]
+    return replace(ratings, catalog=Catalog.from_rows(rows))
+
+
+def titles(result):
+    blocks = shopping.section(result.shopping).blocks
+    return [block.title for block in blocks if isinstance(block, Chart | Table)]
+
+
+def test_the_page_shows_the_saving_and_a_replay_in_which_users_text_stays_text(ratings):
+    result = assess(ratings, goals=[{"kind": "scanning", "searched": [HOSTILE]}])
+    page, replay = render(result), result.shopping.replay
+    assert percent_range(result.shopping.saving) in shopping.section(result.shopping).answer
+    assert "<script" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    steps = (*replay.with_strip, *replay.without_strip)
+    assert page.count('<i class="shelf match"') + page.count('<i class="strip match"') == sum(
+        step.match for step in steps
+    )
+    assert any("abandoned" in title for title in titles(result))
+
+
+def test_the_paper_protocol_shows_ahns_figures_and_table(ratings):
+    result = assess(ratings, "paper", goals=[{"categories": [HOSTILE], "count": 4}])
+    names = [title.split(".")[0] for title in titles(result)]
+    assert {"Figure 1", "Table 3", "Figure 2, upper", "Figure 2, lower"} <= set(names)
+    assert "<script" not in render(result)

@@ -1,0 +1,204 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference.shops import BRIEF, shop, study
+
+from recpilot.data.building import assemble
+from recpilot.data.reading.ratings import read_ratings
+from recpilot.errors import UnsuitableDataError
+from recpilot.shop import strips
+from recpilot.shop.core import dense_core
+from recpilot.studies.shopping.contest import Contest
+from recpilot.studies.shopping.default import world_of
+from recpilot.studies.shopping.result import ShoppingResult
+from recpilot.studies.shopping.settings import Costs, Goal, ShoppingSettings
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return study(shop())
+
+
+@pytest.fixture(scope="module")
+def full():
+    return study(shop(), full=True)
+
+
+def rebuilt(ratings, users, items, values):
+    numbered = (ratings.user_ids, np.array(users)), (ratings.item_ids, np.array(items))
+    return assemble(*numbered, values, catalog=ratings.catalog)
+
+
+def shuffled(ratings):
+    """Pairs of rows trade users, which keeps every user's count and every item's ratings."""
+    users, items = ratings.users.tolist(), ratings.items.tolist()
+    cells = set(zip(users, items, strict=True))
+    for a, b in np.random.default_rng(0).integers(len(users), size=(15 * len(users), 2)).tolist():
+        new = {(users[b], items[a]), (users[a], items[b])}
+        if not new & cells:
+            cells -= {(users[a], items[a]), (users[b], items[b])}
+            cells |= new
+            users[a], users[b] = users[b], users[a]
+    return rebuilt(ratings, users, items, ratings.values)
+
+
+class Shuffled:
+    """A recommender that has learnt from shuffled data."""
+
+    def fit(self, ratings):
+        return strips.ItemKNN(similarity="cosine").fit(strips.likes_of(shuffled(ratings), 4))
+
+
+class Alphabetical:
+    name = "A to Z"
+
+    def fit(self, ratings):
+        return self
+
+    def score(self, histories, who, items):
+        return -1.0 * items
+
+
+def test_planted_taste_helps_and_the_random_strip_does_not(planted):
+    assert (planted.verdict, planted.reason) == ("helps", None)
+    assert planted.saving.low > 0.03
+    assert planted.placebo_saving.low <= 0
+    assert planted.saving.estimate == pytest.approx(
+        1 - planted.strip_seconds / planted.rival_seconds
+    )
+
+
+def test_shuffled_data_shows_no_gain_and_the_positive_control_passes():
+    result = study(shuffled(shop()))
+    assert result.verdict == "no_gain"
+    assert result.control_saving.low > 0
+    assert result.placebo_saving.low <= 0
+
+
+def test_a_teams_recommenders_enter_as_strips_and_one_built_on_shuffled_data_saves_nothing():
+    result = study(shop(), recommenders=(Shuffled(), Alphabetical()))
+    savings = {row.strip: row.over_rival for row in result.strips}
+    assert savings["a strip from Shuffled"].low <= 0
+    assert savings["a strip from A to Z"].low <= 0
+    assert savings["a co-occurrence strip"].low > 0
+
+
+@pytest.mark.parametrize("dials", [{"implicit": True}, {"modes": 2}])
+def test_clicks_and_modes(dials):
+    assert study(shop(**dials)).verdict == "helps"
+    assert study(shop(**dials, taste=0, selection=0)).verdict != "helps"
+
+
+def test_too_little_data_does_not_say_no_gain():
+    assert study(shop(users=70, density=0.08, taste=0.3, selection=0.5)).verdict == "cannot_tell"
+
+
+def test_any_jobs_and_any_row_order_give_the_same_result(planted):
+    ratings = shop()
+    order = np.random.default_rng(0).permutation(len(ratings))
+    mixed = rebuilt(ratings, ratings.users[order], ratings.items[order], ratings.values[order])
+    assert study(mixed, jobs=3) == planted
+
+
+def test_no_shoppers_rating_reaches_the_store():
+    settings = ShoppingSettings(evolution=BRIEF)
+    world = world_of(dense_core(shop(), fewest_users=300), settings, [], seed=0)
+    ratings = world.core.ratings
+    shopping = np.isin(ratings.users, world.core.members[world.shoppers(0, 0)])
+
+    def stores(changed):
+        """With other ratings, of other products, in these rows."""
+        items = np.where(changed, (ratings.items + 1) % world.core.products, ratings.items)
+        values = np.where(changed, 6 - ratings.values, ratings.values)
+        core = replace(world.core, ratings=replace(ratings, items=items, values=values))
+        shelves, tables = Contest(replace(world, core=core), 0, 0).stores()
+        return [store.shelves for store in shelves] + tables[2:]
+
+    before = stores(np.zeros_like(shopping))
+    assert all(map(np.array_equal, before, stores(shopping)))
+    assert not any(map(np.array_equal, before, stores(~shopping)))
+
+
+def test_a_shopper_has_no_say_in_their_own_strategy_or_store():
+    world = world_of(dense_core(shop(), fewest_users=300), ShoppingSettings(evolution=BRIEF), [], 0)
+    contest = Contest(world, 0, 0)
+    marks = world.demand.shoppers.marks.copy()
+    rows = contest.rows[:, contest.folds == 1].ravel()
+    marks[rows, :-1] = 1
+    wants = replace(world.demand, shoppers=world.demand.shoppers._replace(marks=marks))
+    changed = Contest(replace(world, demand=wants), 0, 0)
+    for fold, same in ((0, True), (1, False)):
+        one, other = contest.best("cf")[fold], changed.best("cf")[fold]
+        assert np.array_equal(one.strategies, other.strategies) == same
+
+
+def test_the_shops_own_strips_are_measured_but_do_not_decide(tmp_path):
+    ratings = shop()
+    similar = strips.ItemKNN(similarity="cosine").fit(strips.likes_of(ratings, 4)).similar_items(10)
+    lines = [f"{a},{b},{n + 1}" for a in similar for n, (b, _) in enumerate(similar[a])]
+    (tmp_path / "strips.csv").write_text("\n".join(["item,recommended,rank", *lines]))
+    result = study(ratings, strips=tmp_path / "strips.csv")
+    assert result.strips[-1].kind == "own"
+    assert result.strips[-1].over_rival.low > 0
+    assert result.saving == study(ratings).saving
+
+
+def test_the_users_own_shop(planted):
+    goal = Goal(categories=("Category 1", "Category 2"), keywords=("category 3",), count=3)
+    own = {"goals": (goal,), "sorts": ("unsorted",), "strip_length": 4}
+    free, paged = (study(shop(), **own, page_size=5, costs=Costs(page=s)) for s in (0, 60))
+    assert free.setup.goals == {"problemistic (Category 1, Category 2)": 3}
+    assert free.rival.startswith("unsorted shelves")
+    assert paged.strips[0].seconds > 1.2 * free.strips[0].seconds
+
+
+def test_data_that_cannot_support_it_is_skipped_with_the_reason():
+    with pytest.raises(UnsuitableDataError, match="--items"):
+        study(shop(categories=0))
+    with pytest.raises(UnsuitableDataError, match="needs 40 users"):
+        study(shop(users=30))
+    with pytest.raises(UnsuitableDataError, match="there are 0"):
+        study(shop(), like=6)
+
+
+def test_the_replay_reaches_the_goal_in_both_stores(planted):
+    replay = planted.replay
+    for steps in (replay.with_strip, replay.without_strip):
+        assert sum(step.match for step in steps) == planted.setup.goals[replay.goal]
+    assert "strip" in {step.action for step in replay.with_strip}
+    assert "strip" not in {step.action for step in replay.without_strip}
+
+
+def test_the_extras_leave_the_verdict_alone(full, planted):
+    assert (full.saving, full.strips) == (planted.saving, planted.strips)
+    assert full.product_views > 3 * planted.product_views
+
+
+def test_a_habit_can_harm_where_an_optimal_shopper_is_safe(full):
+    habits = {(habit.strip, habit.trust): habit for habit in full.extras.habits}
+    tuned, blind = habits["a random strip", None], habits["a random strip", 1]
+    assert tuned.over_no_strip.estimate > -0.01
+    assert blind.over_no_strip.high < -0.1
+    assert blind.abandoned.low > habits["no strip", None].abandoned.high
+
+
+def test_the_saving_grows_with_users_and_a_personalized_strip_pays(full):
+    sizes = full.extras.sizes
+    assert sizes[0].saving.estimate < sizes[-1].saving.estimate
+    assert full.extras.critical_mass in [point.builders for point in sizes]
+    assert full.extras.all_strips[-1].kind == "personal"
+    assert full.extras.all_strips[-1].over_rival.low > 0
+
+
+def test_the_result_goes_through_json_and_names_nobody(full):
+    text = full.model_dump_json()
+    assert ShoppingResult.model_validate_json(text) == full
+    assert not any(name in text for name in ("user0", "user1", "item0", "Generated item"))
+    assert len(full.tables()["shopping_shoppers"]) == full.setup.shoppers
+
+
+def test_ml_100k_has_a_narrow_interval_and_an_idle_placebo(ml_100k):
+    result = study(read_ratings(ml_100k / "ratings.csv", items=ml_100k / "items.csv"))
+    assert result.saving.high - result.saving.estimate < 0.03
+    assert abs(result.placebo_saving.estimate) < 0.005
