@@ -76,6 +76,12 @@ def test_inspect(run):
     assert json.loads(run("inspect ratings.csv --json")[1])["data"]["users"] == 150
 
 
+def test_a_study_says_which_rows_it_left_out(run, tmp_path):
+    with (tmp_path / "ratings.csv").open("a") as file:
+        file.write(",item01,3,scanning\n")
+    assert "Rows left out: 1 (" in run("accuracy ratings.csv --config quick.toml")[1]
+
+
 def test_the_demo_says_that_its_data_is_generated(run, tmp_path):
     assert "This data is generated" in run("demo --config quick.toml")[1]
     assert "This data is generated" in (tmp_path / "recpilot-out/report.html").read_text()
@@ -135,4 +141,4 @@ def test_help_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"numpy", "numba", "duckdb", "matplotlib", "fastapi"} & set(loaded.stdout.split())
+    assert not {"numpy", "numba", "pyarrow", "matplotlib", "fastapi"} & set(loaded.stdout.split())

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.grouping import group
 
 
 class Rows(NamedTuple):
@@ -18,6 +17,8 @@ class Rows(NamedTuple):
     @classmethod
     def gather(cls, rows: Ints, columns: Ints, values: Floats, height: int) -> "Rows":
         """From (row, column, value) cells. Cells of one row keep their order."""
+        from recpilot.kernels.grouping import group  # reading a file need not wait for numba
+
         starts, order = group(rows.astype(np.int32, copy=False), height)
         return cls(
             starts,

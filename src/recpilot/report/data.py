@@ -11,6 +11,14 @@ def one_line(data: Summary) -> str:
     )
 
 
+def cautions(data: Summary) -> list[str]:
+    """What the reader of a verdict must know of how the file was read."""
+    account = data.account
+    dropped = {"duplicate": account.duplicates} | account.skipped
+    counts = ", ".join(f"{count:,} ({reason})" for reason, count in dropped.items() if count)
+    return [*([f"Rows left out: {counts}."] if counts else []), *account.notes]
+
+
 def facts(data: Summary) -> list[tuple[str, str]]:
     account = data.account
     skipped = [f"{count:,} skipped ({reason})" for reason, count in account.skipped.items()]

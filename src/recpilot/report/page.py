@@ -25,6 +25,7 @@ def _templates() -> Environment:
         "svg": lambda chart: Markup(draw(chart)),  # matplotlib escapes the chart's text
         "kind": lambda block: type(block).__name__,
         "facts": data.facts,
+        "cautions": data.cautions,
         "one_line": data.one_line,
         "verdict_word": VERDICT_WORDS.__getitem__,
         "as_json": lambda value: json.dumps(value, ensure_ascii=False),

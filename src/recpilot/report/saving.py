@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from recpilot.data.exporting import csv_text
 from recpilot.errors import InputError
 from recpilot.frozen import explain
-from recpilot.report.data import one_line
+from recpilot.report.data import cautions, one_line
 from recpilot.report.outline import VERDICT_WORDS, outline
 from recpilot.studies.result import FORMAT_VERSION, DomainsResult, Result
 from recpilot.studies.study_result import Records
@@ -49,7 +49,7 @@ class _Presentable:
 
     def __str__(self) -> str:
         report = outline(self._result)
-        lines = [one_line(source.data) for source in report.sources]
+        lines = [line for s in report.sources for line in (one_line(s.data), *cautions(s.data))]
         if report.generated:
             lines.append("This data is generated, and says nothing of any real shop.")
         for section in report.sections:
