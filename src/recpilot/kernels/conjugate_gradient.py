@@ -1,40 +1,65 @@
-"""One half-step of alternating least squares for clicks, where every unclicked cell counts."""
+"""One half-step of alternating least squares for clicks, where every unclicked cell counts.
+
+Vectors are float32, and their length is a multiple of 8.
+"""
 
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import vector_kernel
+from recpilot.kernels.compiling import kernel
+from recpilot.kernels.inner import inner
+from recpilot.kernels.vectors import load, splat, store, total
 
 
-@vector_kernel
+@inner
 def _apply(
     gram: Floats, fixed: Floats, clicked: Ints, extra: float, pull: float, x: Floats, out: Floats
 ) -> None:
     """out = gram·x + Σ over the clicked vectors y of (extra·(y·x) − pull)·y."""
-    size = len(x)
-    for a in range(size):
-        total = np.float32(0)
-        for b in range(size):
-            total += gram[a, b] * x[b]
-        out[a] = total
-    for other in clicked:
-        row, total = np.uint32(other), np.float32(0)
-        for b in range(size):
-            total += fixed[row, b] * x[b]
-        weight = np.float32(extra * total - pull)
-        for b in range(size):
-            out[b] += weight * fixed[row, b]
+    size, zero = len(x), splat(np.float32(0))
+    for b in range(0, size, 8):
+        s0 = s1 = s2 = s3 = zero
+        for a in range(0, size, 4):
+            at = a * size + b
+            s0 = s0 + splat(x[np.uint64(a)]) * load(gram, at)
+            s1 = s1 + splat(x[np.uint64(a + 1)]) * load(gram, at + size)
+            s2 = s2 + splat(x[np.uint64(a + 2)]) * load(gram, at + 2 * size)
+            s3 = s3 + splat(x[np.uint64(a + 3)]) * load(gram, at + 3 * size)
+        store(out, b, (s0 + s1) + (s2 + s3))
+    # Four clicks at a time, so that no sum waits for the one before. Spare turns get no weight.
+    end = len(clicked) - 1
+    for n in range(0, end + 1, 4):
+        y0, y1 = clicked[n] * size, clicked[min(n + 1, end)] * size
+        y2, y3 = clicked[min(n + 2, end)] * size, clicked[min(n + 3, end)] * size
+        s0 = s1 = s2 = s3 = zero
+        for b in range(0, size, 8):
+            part = load(x, b)
+            s0, s1 = s0 + part * load(fixed, y0 + b), s1 + part * load(fixed, y1 + b)
+            s2, s3 = s2 + part * load(fixed, y2 + b), s3 + part * load(fixed, y3 + b)
+        w0 = splat(np.float32(extra * total(s0) - pull))
+        w1 = splat(np.float32(extra * total(s1) - pull)) if n + 1 <= end else zero
+        w2 = splat(np.float32(extra * total(s2) - pull)) if n + 2 <= end else zero
+        w3 = splat(np.float32(extra * total(s3) - pull)) if n + 3 <= end else zero
+        for b in range(0, size, 8):
+            part = load(out, b) + w0 * load(fixed, y0 + b) + w1 * load(fixed, y1 + b)
+            store(out, b, part + w2 * load(fixed, y2 + b) + w3 * load(fixed, y3 + b))
 
 
-@vector_kernel
+@inner
 def _dot(a: Floats, b: Floats) -> float:
-    total = np.float32(0)
-    for place in range(len(a)):
-        total += a[place] * b[place]
-    return total  # type: ignore[return-value]
+    sums = splat(np.float32(0))
+    for place in range(0, len(a), 8):
+        sums = sums + load(a, place) * load(b, place)
+    return np.float64(total(sums))
 
 
-@vector_kernel
+@inner
+def _add(a: Floats, weight: float, b: Floats, out: Floats) -> None:
+    for place in range(0, len(a), 8):
+        store(out, place, load(a, place) + splat(np.float32(weight)) * load(b, place))
+
+
+@kernel
 def refine_rows(
     first: int,
     last: int,
@@ -47,28 +72,21 @@ def refine_rows(
     solved: Floats,
 ) -> None:
     """Move each row of `solved` towards its optimum. `gram` is fixedᵀ·fixed plus the penalty."""
-    size = fixed.shape[1]
-    slope, path, bent = (
-        np.zeros(size, np.float32),
-        np.zeros(size, np.float32),
-        np.zeros(size, np.float32),
-    )
+    work = np.zeros((3, fixed.shape[1]), np.float32)
+    slope, path, bent = work[0], work[1], work[2]
     for row in range(first, last):
         clicked, x = columns[starts[row] : starts[row + 1]], solved[row]
         if len(clicked) == 0:
             continue
         _apply(gram, fixed, clicked, confidence - 1, confidence, x, slope)
-        for a in range(size):
-            path[a] = slope[a]
+        _add(slope, 0.0, slope, path)
         left = _dot(slope, slope)
         for _ in range(steps):
             if left < 1e-12:
                 break
             _apply(gram, fixed, clicked, confidence - 1, 0.0, path, bent)
             step = left / _dot(path, bent)
-            for a in range(size):
-                x[a] -= step * path[a]
-                slope[a] -= step * bent[a]
+            _add(x, -step, path, x)
+            _add(slope, -step, bent, slope)
             before, left = left, _dot(slope, slope)
-            for a in range(size):
-                path[a] = slope[a] + left / before * path[a]
+            _add(slope, left / before, path, path)

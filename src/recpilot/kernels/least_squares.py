@@ -1,50 +1,69 @@
-"""One half-step of alternating least squares."""
+"""One half-step of alternating least squares.
+
+Each row's normal equations are built 8 × 8 at a time in registers. They are too small for vector
+instructions, so `_BATCH` rows are solved together, one in each lane.
+"""
 
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import vector_kernel
+from recpilot.kernels.compiling import kernel
+from recpilot.kernels.inner import inner
+from recpilot.kernels.vectors import load, splat, store
 
-_CHUNK = 256  # ratings gathered at a time, to stay in the first-level cache
-
-
-@vector_kernel
-def _add_products(gathered: Floats, count: int, gram: Floats) -> None:
-    """The lower triangle of gathered · gatheredᵀ, four columns at a time."""
-    for a in range(len(gram)):
-        for b in range(0, a + 1, 4):
-            s0 = s1 = s2 = s3 = np.float32(0)
-            for n in range(np.uint64(count)):
-                x = gathered[a, n]
-                s0 += x * gathered[b, n]
-                s1 += x * gathered[b + 1, n]
-                s2 += x * gathered[b + 2, n]
-                s3 += x * gathered[b + 3, n]
-            gram[a, b] += s0
-            gram[a, b + 1] += s1
-            gram[a, b + 2] += s2
-            gram[a, b + 3] += s3
+_CHUNK = 128  # ratings gathered at a time, to stay in the first-level cache
+_BATCH = 4
 
 
-@vector_kernel
-def _solve(gram: Floats, solution: Floats) -> None:
-    """Cholesky in place. The last row of `gram` is the right-hand side."""
-    size = len(solution)
+@inner
+def _products(gathered: Floats, count: int, gram: Floats) -> None:
+    """The tiles of gatheredᵀ · gathered that cover its lower triangle, for `count` rows."""
+    width = len(gram)
+    for down in range(width // 8):
+        for across in range(down + 1):
+            a, b = 8 * down, 8 * across
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(np.float32(0))
+            for n in range(count):
+                right = load(gathered, n * width + b)
+                s0 = s0 + right * splat(gathered[n, a])
+                s1 = s1 + right * splat(gathered[n, a + 1])
+                s2 = s2 + right * splat(gathered[n, a + 2])
+                s3 = s3 + right * splat(gathered[n, a + 3])
+                s4 = s4 + right * splat(gathered[n, a + 4])
+                s5 = s5 + right * splat(gathered[n, a + 5])
+                s6 = s6 + right * splat(gathered[n, a + 6])
+                s7 = s7 + right * splat(gathered[n, a + 7])
+            for row, sums in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+                store(gram, (a + row) * width + b, sums)
+
+
+@inner
+def _solve(systems: Floats) -> None:
+    """Cholesky in place, in every lane. The last row is the right-hand side, then the solution."""
+    size = systems.shape[1]
+    down = size * _BATCH
     for b in range(size):
+        diagonal = b * down + b * _BATCH
         for a in range(b, size + 1):
-            left = gram[a, b]
-            for c in range(np.uint64(b)):
-                left -= gram[a, c] * gram[b, c]
+            left = load(systems, a * down + b * _BATCH)
+            for c in range(0, b * _BATCH, _BATCH):
+                left = left - load(systems, a * down + c) * load(systems, b * down + c)
+            if a > b:
+                store(systems, a * down + b * _BATCH, left * load(systems, diagonal))
+                continue
             # The diagonal keeps its inverse, which turns divisions into products.
-            gram[a, b] = 1 / np.sqrt(max(left, 1e-6)) if a == b else left * gram[b, b]
+            store(systems, diagonal, left)
+            for lane in range(_BATCH):
+                systems[b, b, lane] = 1 / np.sqrt(max(systems[b, b, lane], 1e-6))
     for a in range(size - 1, -1, -1):
-        for c in range(a + 1, size):
-            gram[size, a] -= gram[c, a] * gram[size, c]
-        gram[size, a] *= gram[a, a]
-        solution[a] = gram[size, a]
+        at = a * _BATCH
+        left = load(systems, size * down + at)
+        for c in range(size - 1, a, -1):
+            left = left - load(systems, c * down + at) * load(systems, size * down + c * _BATCH)
+        store(systems, size * down + at, left * load(systems, a * down + at))
 
 
-@vector_kernel
+@kernel
 def solve_rows(
     first: int,
     last: int,
@@ -59,28 +78,52 @@ def solve_rows(
     """Ridge regression of each row's values on the other side's vectors.
 
     Place 0 of a vector is its offset, with the penalty `shrinkage`. The factors that follow
-    have the row's own penalty.
+    have the row's own penalty. A row without values is left as it is.
     """
     size = fixed.shape[1]
-    gathered = np.zeros((size + 4, _CHUNK + 8), np.float32)
-    gram = np.zeros((size + 1, size + 4))
-    for row in range(first, last):
-        for a in range(size + 1):
-            for b in range(size + 4):
-                gram[a, b] = 0.0
-            gram[a, a] = penalties[row] if a else shrinkage
-        for start in range(starts[row], starts[row + 1], _CHUNK):
-            count = min(_CHUNK, starts[row + 1] - start)
-            for n in range(count):
-                other = np.uint32(columns[start + n])
-                gathered[0, n] = 1.0
-                for a in range(1, size):
-                    gathered[a, n] = fixed[other, a]
-                gathered[size, n] = values[start + n] - fixed[other, 0]
-            padded = (count + 7) // 8 * 8  # whole vectors leave no scalar tail
-            for a in range(size + 1):
-                for n in range(count, padded):
-                    gathered[a, n] = 0.0
-            _add_products(gathered, padded, gram)
-        if starts[row + 1] > starts[row]:
-            _solve(gram, solved[row])
+    width = size // 8 * 8 + 8  # whole vectors, with room for the value
+    gathered, gram = np.zeros((_CHUNK, width), np.float32), np.zeros((width, width), np.float32)
+    systems = np.zeros((size + 1, size, _BATCH))
+    for batch in range(first, last, _BATCH):
+        for place in range(0, systems.size, _BATCH):
+            store(systems, place, splat(0.0))
+        for row in range(batch, min(batch + _BATCH, last)):
+            lane = np.uint64(row - batch)
+            for a in range(size):
+                systems[a, a, lane] = penalties[row] if a else shrinkage
+            for start in range(starts[row], starts[row + 1], _CHUNK):
+                count = min(_CHUNK, starts[row + 1] - start)
+                for n in range(count):
+                    cell = np.uint64(start + n)
+                    other = np.uint32(columns[cell])
+                    # A vector may run into the next row, but not past the end of the table.
+                    if other * size + width <= fixed.size:
+                        for a in range(0, width, 8):
+                            store(gathered, n * width + a, load(fixed, other * size + a))
+                    else:
+                        for a in range(size):
+                            gathered[n, a] = fixed[other, a]
+                    gathered[n, 0] = 1.0
+                    gathered[n, np.uint64(size)] = values[cell] - fixed[other, 0]
+                _products(gathered, count, gram)
+                for a in range(size + 1):
+                    for b in range(min(a + 1, size)):
+                        systems[a, b, lane] += gram[a, b]
+        _solve(systems)
+        for row in range(batch, min(batch + _BATCH, last)):
+            if starts[row + 1] > starts[row]:
+                for a in range(size):
+                    solved[row, a] = systems[size, a, row - batch]
+
+
+@kernel
+def add_gram(vectors: Floats, part: Floats, gram: Floats) -> None:
+    """Add the lower triangle of vectorsᵀ · vectors, whose width is a multiple of 8, to `gram`.
+
+    `part` is float32 scratch of that shape. BLAS would round by how many threads it has.
+    """
+    for start in range(0, len(vectors), _CHUNK):
+        _products(vectors[start:], min(_CHUNK, len(vectors) - start), part)
+        for a in range(len(gram)):
+            for b in range(a + 1):
+                gram[a, b] += part[a, b]

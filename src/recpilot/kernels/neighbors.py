@@ -2,6 +2,10 @@
 
 A query is a user or an item. `postings` is the transposed table: for each column of a query, the
 other users or items that have it too. So the same kernels serve user kNN and item kNN.
+
+A similarity is kept as a key: an integer with the rounded similarity in its high bits, and the
+candidate's rank among ties in its low bits. So a query's keys are distinct, and similarities that
+differ only by rounding noise tie. The key 0 stands for no usable similarity.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -9,53 +13,78 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import inlined, kernel
+from recpilot.kernels.compiling import kernel
+from recpilot.kernels.inner import inner
+from recpilot.kernels.vectors import load, quad, splat, store
 
 Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 
 PEARSON, SHRUNK, COSINE = range(3)
+_SUMS = (8, 4, 1)  # places that each method needs for a candidate
+_LEAST = 1e-9  # a smaller similarity is rounding noise
+_PADDING = 16  # keys are counted in whole runs of this many
 
 
 class Measure(NamedTuple):
     method: int
     shrinkage: float
     norms: Floats  # of each candidate's whole row, for the cosine
-    ties: Floats  # under 1e-13 and distinct, one a candidate: added to break ties
-
-
-@inlined
-def _pearson(sums: Floats, other: int) -> float:
-    count, x, y = sums[other, 0], sums[other, 4], sums[other, 5]
-    xx, yy = sums[other, 2] - x * x / count, sums[other, 3] - y * y / count
-    # A constant row's one-pass variance is rounding noise, not zero.
-    if xx <= 1e-10 * sums[other, 2] or yy <= 1e-10 * sums[other, 3]:
-        return 0.0
-    return (sums[other, 1] - x * y / count) / np.sqrt(xx * yy)  # type: ignore[no-any-return]
+    ranks: Ints  # a permutation: of two equal candidates, the higher rank wins
+    bits: int  # key = round(similarity × steps) << bits | rank
+    steps: float
 
 
 @kernel
-def _accumulate(columns: Ints, values: Floats, postings: Sparse, method: int, sums: Floats) -> int:
-    """Add up count, xy, xx, yy, x and y over the shared columns. Returns the cells visited."""
+def column_norms(postings: Sparse, norms: Floats) -> None:
+    """The norm of each candidate's whole row, into zeros."""
+    for cell in range(len(postings[1])):
+        norms[np.uint32(postings[1][cell])] += postings[2][cell] ** 2
+    for candidate in range(len(norms)):
+        norms[candidate] = np.sqrt(norms[candidate])
+
+
+@inner
+def _key(similarity: float, rank: int, bits: int, steps: float) -> int:
+    usable = similarity > _LEAST  # false for the NaN of a zero norm
+    return (int((similarity if usable else 0.0) * steps + 0.5) << bits | rank) * usable
+
+
+@inner
+def _accumulate(query: int, queries: Sparse, postings: Sparse, method: int, sums: Floats) -> int:
+    """Add up xy, or count, xy, xx and yy, and for Pearson x and y. Returns the cells visited."""
     starts, others, theirs = postings
     visited = 0
-    for place in range(len(columns)):
-        x = values[place]
-        first, last = starts[columns[place]], starts[columns[place] + 1]
-        visited += last - first
+    for place in range(queries[0][query], queries[0][query + 1]):
+        column, x = queries[1][place], queries[2][place]
+        visited += starts[column + 1] - starts[column]
         # Unsigned indices spare a check for negative ones.
-        for cell in range(np.uint64(first), np.uint64(last)):
-            other, y = np.uint32(others[cell]), theirs[cell]
-            sums[other, 0] += 1.0
-            sums[other, 1] += x * y
-            sums[other, 2] += x * x
-            sums[other, 3] += y * y
+        first, last = np.uint64(starts[column]), np.uint64(starts[column + 1])
+        if method == COSINE:
+            for cell in range(first, last):
+                sums[np.uint32(others[cell])] += x * theirs[cell]
+            continue
+        # The terms, as polynomials in y.
+        constant, linear = quad(1.0, 0.0, x * x, 0.0), quad(0.0, x, 0.0, 0.0)
+        square = quad(0.0, 0.0, 0.0, 1.0)
+        for cell in range(first, last):
+            at, y = others[cell] * (8 if method == PEARSON else 4), splat(theirs[cell])
+            store(sums, at, load(sums, at) + constant + y * (linear + y * square))
             if method == PEARSON:
-                sums[other, 4] += x
-                sums[other, 5] += y
+                store(sums, at + 4, load(sums, at + 4) + linear + y * square)
     return visited
 
 
-@kernel
+@inner
+def _pearson(count: float, xy: float, xx: float, yy: float, x: float, y: float) -> float:
+    spread, theirs = xx - x * x / count, yy - y * y / count
+    # A constant row's one-pass variance is rounding noise, not zero.
+    varied = (spread > 1e-10 * xx) & (theirs > 1e-10 * yy)
+    correlation = (xy - x * y / count) / np.sqrt(spread * theirs) if varied else 0.0
+    # Two points lie on a line, whatever the rounding makes of them.
+    return 1.0 if (correlation > 1) | ((count == 2) & (correlation > 0)) else correlation
+
+
+@inner
 def _similarities(
     query: int,
     queries: Sparse,
@@ -64,73 +93,79 @@ def _similarities(
     measure: Measure,
     sums: Floats,
     found: Ints,
-    weights: Floats,
+    keys: Ints,
 ) -> int:
-    """Write the positive similarities into `weights`, list them in `found`, and count them."""
-    columns = queries[1][queries[0][query] : queries[0][query + 1]]
-    values = queries[2][queries[0][query] : queries[0][query + 1]]
-    touched = 0
-    if _accumulate(columns, values, postings, measure.method, sums) > len(sums) // 2:
-        for other in range(len(sums)):
-            found[touched] = other
-            touched += sums[other, 0] > 0
-    else:  # sparse: retracing the visits is cheaper than a sweep
-        for column in columns:
-            for other in postings[1][postings[0][column] : postings[0][column + 1]]:
-                found[touched] = other
-                touched += weights[other] == 0
-                weights[other] = 1.0
-    norm = 0.0
-    for value in values:
-        norm += value * value
-    count = 0
-    for other in found[:touched]:
-        if measure.method == PEARSON:
-            weight = _pearson(sums, other)
-        elif measure.method == SHRUNK:
-            overlap = sums[other, 0] - 1
-            weight = sums[other, 1] / np.sqrt(sums[other, 2] * sums[other, 3])
-            weight *= overlap / (overlap + measure.shrinkage)
+    """List the candidates that share a column in `found`, with their `keys`, and count them."""
+    method, shrinkage, norms, ranks, bits, steps = measure
+    width, count, norm = np.uint64(_SUMS[method]), np.uint64(0), 0.0
+    dense = _accumulate(query, queries, postings, method, sums) > len(ranks) // 2
+    for place in range(queries[0][query], queries[0][query + 1]):
+        norm += queries[2][place] ** 2
+        if not dense:  # retracing the visits is cheaper than a sweep
+            column = queries[1][place]
+            for cell in range(np.uint64(postings[0][column]), np.uint64(postings[0][column + 1])):
+                found[count] = postings[1][cell]
+                count += np.uint64(1)
+    if dense:
+        for candidate in range(np.uint64(len(ranks))):
+            found[count] = candidate
+            count += np.uint64(sums[candidate * width] != 0)
+    norm, kept = np.sqrt(norm), np.uint64(0)
+    for listed in range(count):
+        other = np.uint32(found[listed])
+        at = other * width
+        # The sums are cleared as they are read, so a candidate that is listed again is unusable.
+        if method == COSINE:
+            similarity = sums[at] / (norm * norms[other] + shrinkage)
+            sums[at] = 0.0
         else:
-            weight = sums[other, 1] / (np.sqrt(norm) * measure.norms[other] + measure.shrinkage)
-        for part in range(sums.shape[1]):
-            sums[other, part] = 0.0
-        usable = (weight > 1e-9) & (other != itself)  # false for the NaN of a zero norm
-        # Rounding makes equal similarities equal, so that `ties` alone decides between them.
-        weights[other] = np.rint(weight * 1e12) * 1e-12 + measure.ties[other] if usable else 0.0
-        found[count] = other
-        count += usable
-    return count
+            shared, xy = sums[at], sums[at + np.uint64(1)]
+            xx, yy = sums[at + np.uint64(2)], sums[at + np.uint64(3)]
+            store(sums, at, splat(0.0))
+            if method == SHRUNK:
+                similarity = xy * (shared - 1) / (np.sqrt(xx * yy) * (shared - 1 + shrinkage))
+            else:
+                x, y = sums[at + np.uint64(5)], sums[at + np.uint64(7)]
+                similarity = _pearson(shared, xy, xx, yy, x, y)
+                store(sums, at + np.uint64(4), splat(0.0))
+        key = _key(similarity, ranks[other], bits, steps)
+        found[kept], keys[kept] = other, key
+        kept += np.uint64((key > 0) & (other != itself))
+    return np.int64(kept)
 
 
-@kernel
-def _kth_largest(values: Floats, count: int, k: int) -> float:
-    """Quickselect without branches, over the first `count` values. It reorders them."""
-    low, high = 0, count - 1
-    while low < high:
-        middle = (low + high) // 2
-        pivot = values[middle]
-        values[middle] = values[high]
-        split = np.uint64(low)
-        for place in range(np.uint64(low), np.uint64(high)):
-            value = values[place]
-            values[place] = values[split]
-            values[split] = value
-            split += np.uint64(value > pivot)
-        values[high] = values[split]
-        values[split] = pivot
-        if int(split) >= k - 1:
-            high = int(split) - 1
-        if int(split) <= k - 1:
-            low = int(split) + 1
-    return values[k - 1]  # type: ignore[no-any-return]
+@inner
+def _threshold(keys: Ints, count: int, k: int) -> int:
+    """A number that just the `k` largest of the first `count` keys exceed, or 0 for too few.
+
+    By bisection, because counting uses vector instructions and has no branch to mispredict.
+    """
+    if count <= k:
+        return 0
+    for place in range(np.uint64(count), np.uint64(count + _PADDING)):
+        keys[place] = 0
+    padded = np.uint64((count + _PADDING - 1) // _PADDING * _PADDING)
+    low, high, middle = 0, 0, 0
+    for place in range(padded):
+        high |= keys[place]
+    while True:
+        above = 0
+        for place in range(padded):
+            above += keys[place] > middle
+        low, high = (middle, high) if above > k else (low, middle)
+        if above == k or high - low <= 1:
+            return middle
+        middle = low + (high - low) // 2
 
 
-@kernel
-def _workspace(measure: Measure) -> tuple[Floats, Ints, Floats, Floats]:
-    count = len(measure.ties)
-    sums = np.zeros((count, 6 if measure.method == PEARSON else 4))
-    return sums, np.zeros(count + 1, np.int32), np.zeros(count), np.zeros(count + 1)
+@inner
+def _keep_largest(keys: Ints, count: int, nearest: Ints, row: int) -> None:
+    threshold, kept = _threshold(keys, count, nearest.shape[1]), np.uint64(0)
+    for place in range(np.uint64(count)):
+        key = keys[kept] = keys[place]
+        kept += np.uint64(key > threshold)
+    for place in range(kept):
+        nearest[row, place] = keys[place]
 
 
 @kernel
@@ -151,29 +186,37 @@ def weighted_means(
 
     `targets` holds where each query's targets start, and the row of `lists` for each target.
     """
-    sums, found, weights, spare = _workspace(measure)
+    size = len(measure.ranks) + _PADDING
+    sums, by_candidate = np.zeros(size * _SUMS[measure.method]), np.zeros(size, np.int64)
+    found, keys, chosen = (
+        np.empty(size, np.int32),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
     starts, others, values = lists
     for query in range(first, last):
-        count = _similarities(
-            query, queries, selves[query], postings, measure, sums, found, weights
-        )
+        if targets[0][query] == targets[0][query + 1]:
+            continue
+        count = _similarities(query, queries, selves[query], postings, measure, sums, found, keys)
+        for place in range(np.uint64(count)):
+            by_candidate[np.uint32(found[place])] = keys[place]
         for target in range(targets[0][query], targets[0][query + 1]):
-            row = targets[1][target]
-            usable = np.uint64(0)
-            for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                weight = weights[np.uint32(others[cell])]
-                spare[usable] = weight
-                usable += np.uint64(weight > 0)
-            floor = _kth_largest(spare, int(usable), neighbors) if usable > neighbors else 0.0
+            start = starts[targets[1][target]]
+            length = starts[targets[1][target] + 1] - start
+            for place in range(np.uint64(length)):
+                keys[place] = by_candidate[np.uint32(others[np.uint64(start) + place])]
+            threshold, kept = _threshold(keys, length, neighbors), np.uint64(0)
+            for place in range(np.uint64(length)):
+                chosen[kept] = place
+                kept += np.uint64(keys[place] > threshold)
             total, mass = 0.0, 0.0
-            for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                weight = weights[np.uint32(others[cell])]
-                weight *= weight >= floor
-                total += weight * values[cell]
+            for place in range(kept):
+                weight = float(keys[chosen[place]] >> measure.bits)
+                total += weight * values[start + chosen[place]]
                 mass += weight
-            means[target] = total / (damping + mass) if mass > 0 else np.nan
-        for other in found[:count]:
-            weights[other] = 0.0
+            means[target] = total / (damping * measure.steps + mass) if mass > 0 else np.nan
+        for place in range(np.uint64(count)):
+            by_candidate[np.uint32(found[place])] = 0
 
 
 @kernel
@@ -185,21 +228,64 @@ def most_similar(
     postings: Sparse,
     measure: Measure,
     nearest: Ints,
-    closeness: Floats,
 ) -> None:
-    """Fill each query's row of `nearest` and `closeness`, unordered. Spare places are untouched."""
-    sums, found, weights, spare = _workspace(measure)
-    width = nearest.shape[1]
+    """Put each query's largest keys in its row of `nearest`, unordered. The row starts as zeros."""
+    size = len(measure.ranks) + _PADDING
+    sums = np.zeros(size * _SUMS[measure.method])
+    found, keys = np.empty(size, np.int32), np.empty(size, np.int64)
     for query in range(first, last):
-        count = _similarities(
-            query, queries, selves[query], postings, measure, sums, found, weights
-        )
-        for place in range(count):
-            spare[place] = weights[found[place]]
-        floor = _kth_largest(spare, count, width) if count > width else 0.0
-        kept = 0
-        for other in found[:count]:
-            if weights[other] >= floor and kept < width:
-                nearest[query, kept], closeness[query, kept] = other, weights[other]
-                kept += 1
-            weights[other] = 0.0
+        count = _similarities(query, queries, selves[query], postings, measure, sums, found, keys)
+        _keep_largest(keys, count, nearest, query)
+
+
+@kernel
+def merge_band(
+    first: int, last: int, start: int, band: Floats, order: Ints, measure: Measure, nearest: Ints
+) -> None:
+    """Update `nearest` with the cosines in a band of dot products from `panel_products`.
+
+    Rows count from `start` in `order`. The measure's norms and ranks are in that order too.
+    """
+    _, shrinkage, norms, ranks, bits, steps = measure
+    panels, height, lanes = band.shape
+    keys = np.empty(height + nearest.shape[1] + _PADDING, np.int64)
+    dots = np.empty(height + lanes, np.float32)
+    for row in range(first, last):
+        own, item = row // lanes, order[start + row]
+        # A product is stored once, in the panel of the earlier of its two rows.
+        for panel in range(min(own + 1, panels)):
+            for lane in range(0, lanes, 8):
+                store(dots, panel * lanes + lane, load(band, (panel * height + row) * lanes + lane))
+        known = height if own < panels else panels * lanes
+        for other in range(np.uint64((own + 1) * lanes), np.uint64(known)):
+            dots[other] = band[np.uint64(own), other, np.uint64(row % lanes)]
+        dots[row] = 0.0
+        count, least = np.int64(0), nearest[item, 0]
+        for place in range(nearest.shape[1]):
+            keys[count] = nearest[item, place]
+            least = min(least, keys[count])
+            count += keys[count] > 0
+        floor, norm = max((least >> bits) - 1, 0) / steps, norms[start + row]
+        for other in range(np.uint64(known)):
+            candidate = np.uint64(start) + other
+            scale = norm * norms[candidate] + shrinkage
+            if dots[other] >= floor * scale:
+                keys[np.uint64(count)] = _key(dots[other] / scale, ranks[candidate], bits, steps)
+                count += 1
+        _keep_largest(keys, count, nearest, item)
+
+
+@kernel
+def unpack_keys(nearest: Ints, measure: Measure, by_rank: Ints, rows: Sparse) -> None:
+    """From rising rows of keys to rows of (candidate, similarity), best first."""
+    starts, others, similarities = rows
+    cell = 0
+    for row in range(len(nearest)):
+        for place in range(nearest.shape[1] - 1, -1, -1):
+            key = nearest[row, place]
+            if key == 0:
+                break
+            others[cell] = by_rank[key & ((1 << measure.bits) - 1)]
+            similarities[cell] = (key >> measure.bits) / measure.steps
+            cell += 1
+        starts[row + 1] = cell

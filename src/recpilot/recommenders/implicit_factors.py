@@ -10,6 +10,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
 from recpilot.kernels.conjugate_gradient import refine_rows
+from recpilot.kernels.least_squares import add_gram
 from recpilot.kernels.threads import in_blocks
 from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.protocol import Histories
@@ -47,22 +48,26 @@ class ImplicitFactorsModel(ListModel):
         chance = settings.confidence * sum(np.sqrt(len(by_user.columns) / side) for side in sides)
         self.penalty = float(settings.regularization * chance)
         start = stream(settings.seed, "factors").normal(0, 0.1, (by_item.height, settings.factors))
-        self.items: Floats = (start * self.clicked[:, None]).astype(np.float32)
-        users = np.zeros((by_user.height, settings.factors), np.float32)
+        # The kernel takes whole vectors of 8. The spare factors start at zero and stay there.
+        start = np.pad(start * self.clicked[:, None], [(0, 0), (0, -settings.factors % 8)])
+        self.items: Floats = start.astype(np.float32)
+        users = np.zeros((by_user.height, self.items.shape[1]), np.float32)
         for _ in range(settings.iterations):
             self._refine(by_user, self.items, self._gram(self.items), _STEPS_IN_FIT, users)
             self._refine(by_item, users, self._gram(users), _STEPS_IN_FIT, self.items)
         self.gram = self._gram(self.items)
 
     def _gram(self, fixed: Floats) -> Floats:
-        return fixed.T @ fixed + self.penalty * np.eye(fixed.shape[1], dtype=np.float32)
+        gram = self.penalty * np.eye(fixed.shape[1])
+        add_gram(fixed, np.empty(gram.shape, np.float32), gram)
+        return (gram + np.tril(gram, -1).T).astype(np.float32)
 
     def _refine(self, rows: Rows, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
         arguments = rows.starts, rows.columns, fixed, gram, float(self.settings.confidence)
         in_blocks(refine_rows, rows.height, rows.block(100_000), *arguments, steps, solved)
 
     def score_all(self, histories: Histories) -> Floats:
-        people = np.zeros((histories.rated.height, self.settings.factors), np.float32)
+        people = np.zeros((histories.rated.height, self.items.shape[1]), np.float32)
         self._refine(histories.rated, self.items, self.gram, _STEPS_FROM_ZERO, people)
         people[~people.any(axis=1)] = np.nan
         scores = people @ self.items.T

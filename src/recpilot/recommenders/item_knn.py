@@ -9,9 +9,10 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.errors import InputError
+from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.list_model import ListModel
-from recpilot.recommenders.lists import summed_rows, votes
+from recpilot.recommenders.lists import summed_rows, tie_breaks, top_of_rows, votes
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similar_items import SimilarItems
@@ -49,7 +50,7 @@ class ItemNeighbors:
     def nearest(self, n: int) -> Rows:
         """Each item's `n` most similar items, by number, best first."""
         candidates, by_item = self._tables
-        return candidates.nearest(by_item, np.arange(by_item.height), n)
+        return candidates.nearest_to_each(by_item, n)
 
     def similar_items(self, n: int = 10) -> SimilarItems:
         """A mapping from every item to its `n` most similar others, as (item, similarity)."""
@@ -69,11 +70,15 @@ class ItemVotes(ItemNeighbors, ListModel):
     def table(self) -> Rows:
         return self.nearest(self.settings.neighbors)
 
-    def clip(self, scores: Floats) -> Floats:
-        return scores
-
     def score_all(self, histories: Histories) -> Floats:
         return votes(histories.rated, self.table, len(self.ratings.item_ids))
+
+    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+        rated, table = histories.rated, self.table
+        return top_of_rows(rated, table, rated, tie_breaks(table.height, seed), n)
+
+    def top(self, histories: Histories, n: int) -> Rows:
+        return self.ranked(histories, n, 0)
 
 
 class ItemKNNModel(ItemNeighbors, Model):
@@ -109,6 +114,18 @@ class ItemKNNModel(ItemNeighbors, Model):
         taste = summed_rows(self._deviations(rated), table, width) / (self.settings.damping + mass)
         by_bias = self.settings.center == "bias"
         return taste + (self.bias.score_all(histories) if by_bias else self._means)
+
+    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+        rated, table = histories.rated, self._votes.table
+        if self.settings.center == "bias":
+            offsets = self.bias.offsets
+            generosity, deviations = offsets.split(rated, only_varied=True)
+            centers = offsets.mean + generosity, offsets.items
+            weights = Rows(rated.starts, rated.columns, deviations)
+        else:
+            centers, weights = (np.zeros(rated.height), self._means), self._deviations(rated)
+        averaging = Averaging(*centers, float(self.settings.damping))
+        return top_of_rows(weights, table, rated, tie_breaks(table.height, seed), n, averaging)
 
     def top(self, histories: Histories, n: int) -> Rows:
         if self.settings.similarity == "cosine":

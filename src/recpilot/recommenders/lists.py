@@ -1,5 +1,6 @@
 """Top-n lists from any scorer, over the whole catalogue."""
 
+import threading
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -7,25 +8,33 @@ import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.data.rows import Rows
-from recpilot.kernels.lists import add_rows, best_unseen
+from recpilot.kernels.lists import (
+    SUMMING,
+    Averaging,
+    add_rows,
+    best_of_rows,
+    best_unseen,
+    close_gaps,
+)
+from recpilot.kernels.threads import CREW, in_blocks
 from recpilot.recommenders.protocol import Histories, Scorer
 from recpilot.seeds import stream
 
 _CELLS_AT_ONCE = 1_000_000
+_VOTES_A_BLOCK = 2_000_000
+_THIS_THREAD = threading.local()
+
+
+@lru_cache(maxsize=8)
+def tie_ranks(count: int, seed: int = 0) -> Ints:
+    """A random order: of two equal candidates, the higher one wins."""
+    return stream(seed, "ties").permutation(count).astype(np.int32)
 
 
 @lru_cache(maxsize=8)
 def tie_breaks(count: int, seed: int = 0) -> Floats:
-    """Distinct numbers in [0, 1e-13): of two equal candidates, the higher one wins."""
-    return stream(seed, "ties").permutation(count) * (1e-13 / max(count, 1))
-
-
-def filled(columns: Ints, values: Floats, empty: float) -> Rows:
-    """The places of two equally shaped tables whose value is above `empty`."""
-    keep = values > empty
-    starts = np.zeros(len(keep) + 1, np.int64)
-    np.cumsum(keep.sum(axis=1), out=starts[1:])
-    return Rows(starts, columns[keep], values[keep])
+    """`tie_ranks` as distinct numbers in [0, 1e-13)."""
+    return tie_ranks(count, seed) * (1e-13 / max(count, 1))
 
 
 def blocks(histories: Histories, item_count: int) -> Iterator[tuple[slice, Histories]]:
@@ -39,7 +48,7 @@ def blocks(histories: Histories, item_count: int) -> Iterator[tuple[slice, Histo
 def summed_rows(weights: Rows, table: Rows, width: int) -> Floats:
     """For each row of `weights`, the weighted sum of the rows of `table` that it names."""
     totals = np.zeros((weights.height, width))
-    add_rows(0, weights.height, weights, table, totals)
+    add_rows(weights, table, totals)
     return totals
 
 
@@ -61,12 +70,61 @@ def score_all(scorer: Scorer, histories: Histories, item_count: int) -> Floats:
 
 
 def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, seed: int = 0) -> Rows:
-    """Each person's `n` best unseen items, best first; fewer where the scorer has no opinion."""
-    people = histories.rated.height
-    items = np.zeros((people, min(n, item_count)), np.int32)
-    best = np.full(items.shape, -np.inf)
-    ties = tie_breaks(item_count, seed)
-    for block, part in blocks(histories, item_count):
+    """Each person's `n` best unseen items, best first; fewer where the scorer has no opinion.
+
+    A scorer may offer a faster way to the same lists, as `ranked(histories, n, seed)`.
+    """
+    if hasattr(scorer, "ranked"):
+        lists: Rows = scorer.ranked(histories, n, seed)
+        return lists
+    people, step = histories.rated.height, max(1, _CELLS_AT_ONCE // item_count)
+    items, best = _empty_lists(people, min(n, item_count))
+    ties, crew = tie_breaks(item_count, seed), CREW.get()
+
+    def rank(first: int, last: int) -> None:
+        CREW.set(crew)  # the scorer's own kernels borrow from the same budget of cores
+        part = histories if people <= step else histories.take(np.arange(first, last))
         scores = score_all(scorer, part, item_count)
-        best_unseen(0, len(scores), scores, *part.rated[:2], ties, items[block], best[block])
-    return filled(items, best, -np.inf)
+        best_unseen(scores, part.rated, ties, items[first:last], best[first:last])
+
+    in_blocks(rank, people, step)
+    return _filled(items, best)
+
+
+def top_of_rows(
+    weights: Rows,
+    table: Rows,
+    seen: Rows,
+    ties: Floats,
+    n: int,
+    averaging: Averaging = SUMMING,
+) -> Rows:
+    """The lists that `votes` gives, at a cost that follows the votes and not the catalogue."""
+    people = weights.height
+    items, best = _empty_lists(people, min(n, len(ties)))
+
+    def rank(first: int, last: int) -> None:
+        scratch = _scratch(len(ties))
+        best_of_rows(first, last, weights, table, averaging, seen, ties, scratch, items, best)
+
+    in_blocks(rank, people, weights.block(_VOTES_A_BLOCK * table.height // (len(table.values) + 1)))
+    return _filled(items, best)
+
+
+def _scratch(item_count: int) -> tuple[Floats, Floats, Ints]:
+    """Kept between calls, because clearing a large catalogue takes longer than one list does."""
+    if getattr(_THIS_THREAD, "room", 0) < item_count:
+        arrays = np.zeros(item_count), np.zeros(item_count), np.zeros(item_count, np.int32)
+        _THIS_THREAD.scratch, _THIS_THREAD.room = arrays, item_count
+    return _THIS_THREAD.scratch  # type: ignore[no-any-return]
+
+
+def _empty_lists(people: int, length: int) -> tuple[Ints, Floats]:
+    return np.empty((people, length), np.int32), np.empty((people, length))
+
+
+def _filled(items: Ints, best: Floats) -> Rows:
+    starts = np.empty(len(items) + 1, np.int64)
+    items, best = items.ravel(), best.ravel()
+    count = close_gaps(items, best, starts)
+    return Rows(starts, items[:count], best[:count])

@@ -13,13 +13,15 @@ from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.kernels import neighbors as kernels
 from recpilot.kernels.grouping import group
+from recpilot.kernels.panels import LANES, panel_products
 from recpilot.kernels.threads import in_blocks
 from recpilot.recommenders.bias import Offsets
-from recpilot.recommenders.lists import filled, tie_breaks
+from recpilot.recommenders.lists import tie_ranks
 
 Similarity: TypeAlias = Literal["shrunk", "pearson", "cosine"]
 _METHODS = {"shrunk": kernels.SHRUNK, "pearson": kernels.PEARSON, "cosine": kernels.COSINE}
-_VISITS_A_BLOCK = 10_000_000
+_VISITS_A_BLOCK = 5_000_000
+_CELLS_A_BAND = 4_000_000
 
 
 class NeighborSettings(Frozen):
@@ -76,14 +78,26 @@ class Candidates:
         method = _METHODS[self.settings.similarity or "shrunk"]
         norms, shrinkage = np.zeros(0), self.settings.shrinkage
         if method == kernels.COSINE:
-            norms = np.sqrt(np.bincount(self.postings.columns, self.postings.values**2, self.count))
+            norms = np.zeros(self.count)
+            kernels.column_norms(self.postings, norms)
         if shrinkage is None:
             shrinkage = 100 if method == kernels.SHRUNK else 0
-        return kernels.Measure(method, float(shrinkage), norms, tie_breaks(self.count))
+        bits = self.count.bit_length()
+        steps = 1e12 if bits <= 23 else 1e9  # a key has 63 bits
+        return kernels.Measure(method, float(shrinkage), norms, tie_ranks(self.count), bits, steps)
+
+    @cached_property
+    def _by_rank(self) -> Ints:
+        return np.argsort(self.measure.ranks).astype(np.int32)
 
     def _block(self, queries: Rows) -> int:
-        visits = self.postings.lengths[queries.columns].sum() + 1
-        return int(np.clip(_VISITS_A_BLOCK * queries.height // visits, 4, 512))
+        visits = len(queries.columns) * self._visits // (len(self.postings.columns) + 1) + 1
+        return min(max(_VISITS_A_BLOCK * queries.height // visits, 4), 1024)
+
+    @cached_property
+    def _visits(self) -> int:
+        """The cells visited if every candidate is a query."""
+        return int(np.square(self.postings.lengths).sum())
 
     def weighted_means(
         self, queries: Rows, selves: Ints, query: Ints, lists: Rows, listed: Ints
@@ -110,11 +124,41 @@ class Candidates:
         return unsorted
 
     def nearest(self, queries: Rows, selves: Ints, n: int) -> Rows:
-        """Each query's `n` most similar candidates, best first. Only positive similarities count."""
-        found = np.zeros((queries.height, min(n, self.count)), np.int32)
-        closeness = np.zeros(found.shape)
-        arguments = queries, selves.astype(np.int32), self.postings, self.measure, found, closeness
+        """Each query's `n` most similar candidates, best first, if they are similar at all."""
+        keys = np.zeros((queries.height, min(n, self.count)), np.int64)
+        arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
         in_blocks(kernels.most_similar, queries.height, self._block(queries), *arguments)
-        order = np.argsort(-closeness, axis=1)
-        closest = np.take_along_axis(closeness, order, 1).round(12)
-        return filled(np.take_along_axis(found, order, 1), closest, 0)
+        return self._unpacked(keys)
+
+    def nearest_to_each(self, rows: Rows, n: int) -> Rows:
+        """`nearest` for the candidates themselves, whose `rows` are the transposed postings."""
+        order = np.argsort(-rows.lengths, kind="stable")[: np.count_nonzero(rows.lengths)]
+        if not self._panels_pay(rows.lengths[order]):
+            return self.nearest(rows, np.arange(self.count), n)
+        keys = np.zeros((self.count, min(n, self.count)), np.int64)
+        norms, ranks = self.measure.norms[order], self.measure.ranks[order]
+        measure = self.measure._replace(norms=norms, ranks=ranks)
+        space = np.empty(max(_CELLS_A_BAND, 8 * LANES * len(order)), np.float32)
+        start = 0
+        while height := max(len(order) - start, 0):
+            panels = min(len(space) // (height * LANES), -(-height // LANES))
+            band = space[: panels * height * LANES].reshape(panels, height, LANES)
+            step = 1 + _VISITS_A_BLOCK // 10 // (len(rows.values) + 1)
+            in_blocks(panel_products, panels, step, start, rows, order, self.postings.height, band)
+            in_blocks(kernels.merge_band, height, 8 * LANES, start, band, order, measure, keys)
+            start += panels * LANES
+        return self._unpacked(keys)
+
+    def _panels_pay(self, lengths: Ints) -> bool:
+        """Whether dense panels beat sparse visits, for rows of these falling lengths."""
+        if self.measure.method != kernels.COSINE or not 1e-9 < self.measure.norms.max() < 1e15:
+            return False
+        passes = lengths @ (np.arange(len(lengths)) // LANES + 1)
+        return bool(3 * passes + 2 * len(lengths) ** 2 < self._visits)
+
+    def _unpacked(self, keys: Ints) -> Rows:
+        in_blocks(lambda first, last: keys[first:last].sort(), len(keys), 2048)
+        count = np.count_nonzero(keys)
+        rows = Rows(np.zeros(len(keys) + 1, np.int64), np.empty(count, np.int32), np.empty(count))
+        kernels.unpack_keys(keys, self.measure, self._by_rank, rows)
+        return rows

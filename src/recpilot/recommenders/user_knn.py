@@ -9,7 +9,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.list_model import ListModel
-from recpilot.recommenders.lists import votes
+from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
@@ -41,6 +41,11 @@ class UserVotes(ListModel):
     def score_all(self, histories: Histories) -> Floats:
         nearest = self.candidates.nearest(*histories, self.settings.neighbors)
         return votes(nearest, self.ratings.by_user, len(self.ratings.item_ids))
+
+    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+        nearest = self.candidates.nearest(*histories, self.settings.neighbors)
+        ties = tie_breaks(len(self.ratings.item_ids), seed)
+        return top_of_rows(nearest, self.ratings.by_user, histories.rated, ties, n)
 
 
 class UserKNNModel(Model):

@@ -1,0 +1,128 @@
+"""Short vectors for kernels: 8 lanes of float32 or 4 of float64, with +, − and ×.
+
+They stay in registers, where the compiler does not put plain loops. LLVM maps them to whatever
+the processor has. Each function's Python body says what it does, and runs when the JIT is off.
+Places count through a C-contiguous array as if it were flat, and are not checked.
+
+Any kernel may use these. After an edit here, delete numba's cache (`kernels/__pycache__`).
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from recpilot.arrays import Floats
+
+Vector: TypeAlias = Floats
+_BYTES = 32
+_INDEX = ir.IntType(32)
+
+
+def load(array: Floats, place: Any) -> Vector:
+    return array.reshape(-1)[place : place + _BYTES // array.itemsize].copy()
+
+
+def store(array: Floats, place: Any, vector: Vector) -> None:
+    array.reshape(-1)[place : place + len(vector)] = vector
+
+
+def splat(value: Any) -> Vector:
+    """The same value in every lane."""
+    return np.full(_BYTES // np.asarray(value).itemsize, value)
+
+
+def quad(a: float, b: float, c: float, d: float) -> Vector:
+    return np.array([a, b, c, d], np.float64)
+
+
+def total(vector: Vector) -> Any:
+    """The sum of the lanes."""
+    return vector.sum()
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, lane: Any) -> None:
+        self.lane = lane
+        super().__init__(f"Vector({lane})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        lane = manager.lookup(vector.lane).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, _BYTES * 8 // vector.lane.bitwidth))
+
+
+def _compiles(function: Any, typer: Callable[..., Any], *kinds: Any) -> Any:
+    """Register the decorated code generator for `function`, whose result type `typer` gives."""
+    type_callable(function)(lambda _: typer)
+    return lower_builtin(function, *kinds)
+
+
+def _held_by(array: Any) -> _VectorType | None:
+    flat = isinstance(array, types.Array) and array.layout == "C"
+    return _VectorType(array.dtype) if flat else None
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    place = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    vector = context.get_value_type(_held_by(signature.args[0]))
+    return builder.bitcast(builder.gep(array.data, [place]), vector.as_pointer())
+
+
+@_compiles(load, lambda array, place: _held_by(array), types.Array, types.Integer)
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_address(context, builder, signature, arguments), align=4)
+
+
+@_compiles(
+    store,
+    lambda array, place, vector: types.none if vector == _held_by(array) else None,
+    types.Array,
+    types.Integer,
+    _VectorType,
+)
+def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+    return context.get_dummy_value()
+
+
+@_compiles(splat, lambda value: _VectorType(value), types.Float)
+@_compiles(quad, lambda a, b, c, d: _VectorType(types.float64), *[types.float64] * 4)
+def _fill(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = context.get_value_type(signature.return_type)(None)
+    for lane in range(vector.type.count):
+        vector = builder.insert_element(vector, arguments[lane % len(arguments)], _INDEX(lane))
+    return vector
+
+
+@_compiles(total, lambda vector: vector.lane, _VectorType)
+def _total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = arguments[0].type
+    name = f"llvm.vector.reduce.fadd.v{vector.count}f{signature.return_type.bitwidth}"
+    kind = ir.FunctionType(vector.element, [vector.element, vector])
+    reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(reduce, [vector.element(-0.0), arguments[0]], fastmath=("reassoc",))
+
+
+def _arithmetic(instruction: str, *operators: Any) -> None:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
+
+    def typer(left: Any, right: Any) -> Any:
+        return left if isinstance(left, _VectorType) and left == right else None
+
+    for function in operators:
+        _compiles(function, typer, _VectorType, _VectorType)(generate)
+
+
+_arithmetic("fadd", operator.add, operator.iadd)
+_arithmetic("fsub", operator.sub, operator.isub)
+_arithmetic("fmul", operator.mul)

@@ -1,0 +1,59 @@
+import threading
+from concurrent.futures import CancelledError
+from contextvars import copy_context
+
+import pytest
+
+from recpilot.kernels.threads import CREW, Crew, in_blocks
+
+
+def with_crew(crew, *arguments):
+    context = copy_context()
+    context.run(CREW.set, crew)
+    context.run(in_blocks, *arguments)
+
+
+@pytest.mark.parametrize("idle", [0, 1, 3])
+@pytest.mark.parametrize(("count", "block"), [(0, 4), (3, 4), (4, 4), (5, 4), (100, 7), (50, 1)])
+def test_each_place_is_in_one_block(idle, count, block):
+    spans = []
+    with_crew(Crew(idle), lambda first, last, to: to.append((first, last)), count, block, spans)
+    assert [place for span in sorted(spans) for place in range(*span)] == list(range(count))
+    assert all(last - first <= block for first, last in spans)
+
+
+def test_no_idle_core_means_no_other_thread():
+    threads = set()
+    with_crew(Crew(0), lambda *_: threads.add(threading.get_ident()), 50, 1)
+    assert threads == {threading.get_ident()}
+
+
+def test_an_idle_core_is_borrowed_and_given_back():
+    crew, meeting = Crew(1), threading.Barrier(2, timeout=30)
+    with_crew(crew, lambda *_: meeting.wait(), 2, 1)
+    assert crew.idle.acquire(blocking=False)
+    assert not crew.idle.acquire(blocking=False)
+
+
+def test_an_error_in_a_helper_reaches_the_caller():
+    meeting, caller = threading.Barrier(2, timeout=30), threading.get_ident()
+
+    def fail_in_helper(*_):
+        meeting.wait()
+        if threading.get_ident() != caller:
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        with_crew(Crew(1), fail_in_helper, 2, 1)
+
+
+def test_a_stopped_crew_starts_no_further_block():
+    crew, started = Crew(0), []
+
+    def stop(first, _):
+        started.append(first)
+        crew.stopped.set()
+
+    with pytest.raises(CancelledError):
+        with_crew(crew, stop, 10, 1)
+    assert started == [0]

@@ -1,0 +1,34 @@
+"""One row's step of each factor model, and of Bias. Rows are dense, with NaN in empty cells."""
+
+import numpy as np
+
+
+def ridge(row, fixed, shrinkage, penalty):
+    rated = ~np.isnan(row)
+    design = np.column_stack([np.ones(rated.sum()), fixed[rated, 1:]])
+    penalties = np.diag([shrinkage] + [penalty] * (fixed.shape[1] - 1))
+    return np.linalg.solve(design.T @ design + penalties, design.T @ (row - fixed[:, 0])[rated])
+
+
+def click_system(row, fixed, confidence, penalty):
+    clicked = ~np.isnan(row)
+    weights = np.where(clicked, confidence, 1.0)
+    matrix = fixed.T @ (weights[:, None] * fixed) + penalty * np.eye(fixed.shape[1])
+    return matrix, fixed.T @ (weights * clicked)
+
+
+def conjugate_gradient(matrix, target, x, steps):
+    path = residual = target - matrix @ x
+    for _ in range(steps):
+        before = residual @ residual
+        step = before / (path @ matrix @ path)
+        x, residual = x + step * path, residual - step * matrix @ path
+        path = residual + residual @ residual / before * path
+    return x
+
+
+def user_offsets(table, mean, item_offsets, shrinkage):
+    """Each user's offset, and the table of residuals."""
+    left = table - mean - item_offsets
+    offsets = np.nansum(left, axis=1) / ((~np.isnan(left)).sum(axis=1) + shrinkage)
+    return offsets, left - offsets[:, None]
