@@ -167,6 +167,15 @@ def test_nan_is_a_counted_fallback_and_names_are_distinct():
     assert len({scores[name].score for name in ("user kNN", "user kNN (2)", "user kNN (3)")}) == 3
 
 
+def test_a_model_that_serves_only_fitted_users_gets_a_warning():
+    people = rp.Histories.of(example(), np.arange(80))
+    model = Scoring(lambda histories, who, items: np.where(histories.users[who] < 30, 3, np.nan))
+    with pytest.warns(UserWarning, match="only the users that it was fitted on"):
+        fitted(model, example().take(example().users < 30)).score(
+            people, people.users, people.users * 0
+        )
+
+
 def test_global_generators_give_the_same_results_on_any_threads():
     def noise(histories, who, items):
         return 2 + random.random() + np.random.rand(len(who))  # noqa: NPY002

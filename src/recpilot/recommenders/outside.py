@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from recpilot.arrays import Array, Floats, Ints
+from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.recommenders.lists import score_all
@@ -18,6 +18,7 @@ from recpilot.recommenders.protocol import Histories, name_of, predicts_ratings
 from recpilot.recommenders.score_scale import Probe, ScoreScale
 
 _COLUMNS = "users", "items", "modes", "values", "times"
+_MANY = 20
 
 
 def guarded(
@@ -96,7 +97,21 @@ class CheckedScorer:
             return np.zeros(0)
         if self.only_lists:
             return self.score_all(histories)[who, items]
-        return self._call("score", (len(who),), histories, who, items)
+        scores = self._call("score", (len(who),), histories, who, items)
+        self._watch_newcomers(histories, who, ~np.isnan(scores))
+        return scores
+
+    def _watch_newcomers(self, histories: Histories, who: Ints, answered: Bools) -> None:
+        """The fallback share is that of the whole data, where every test user is fitted."""
+        fitted = np.append(self.ratings.by_user.lengths, 0)[histories.users] > 0
+        new = ~fitted & (histories.rated.lengths > 0)
+        unserved = np.count_nonzero(new) >= _MANY and not answered[new[who]].any()
+        if unserved and answered[fitted[who]].any():
+            warnings.warn(
+                f"{self.caller.name!r} scores only the users that it was fitted on, so the curve "
+                "and the critical mass understate it. Let it score from the history.",
+                stacklevel=1,
+            )
 
     def score_all(self, histories: Histories) -> Floats:
         people, width = histories.rated.height, len(self.ratings.item_ids)
