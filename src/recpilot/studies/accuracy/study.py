@@ -7,6 +7,7 @@ import numpy as np
 
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.recommenders.protocol import Recommender, predicts_ratings
 from recpilot.shop.matches import like_threshold
 from recpilot.stats.intervals import Interval
 from recpilot.stats.paired import paired_gains
@@ -31,11 +32,9 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     plan = Plan(design, settings.details, settings.future_share)
     curve = run_curve(plan, pool_sizes(_users(ratings)), runner, "Accuracy")
     gain = curve.comparison.gain
-    # The team's own models may be slow, and say nothing about what the data could show.
-    built_in = replace(context, recommenders=())
 
-    def at_full_size(other: Ratings, stage: str) -> Comparison:
-        plan = Plan(Design.of(other, built_in, settings))
+    def at_full_size(other: Ratings, stage: str, *own: Recommender) -> Comparison:
+        plan = Plan(Design.of(other, replace(context, recommenders=own), settings))
         return run_curve(plan, [_users(other)], runner, stage).comparison
 
     check = PositiveControl(
@@ -61,9 +60,9 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         extras |= who_gains.summarize(curve.outcomes[-1], design.contest.higher_is_better)
     if settings.details and not ratings.implicit:
         try:
-            extras["lists"] = at_full_size(
-                ratings.likes(like_threshold(ratings)), "Accuracy: top-n lists"
-            )
+            rankers = [own for own in context.recommenders if predicts_ratings(own) is False]
+            likes = ratings.likes(like_threshold(ratings))
+            extras["lists"] = at_full_size(likes, "Accuracy: top-n lists", *rankers)
         except UnsuitableDataError:  # too few people like enough items
             extras["lists"] = None
     return AccuracyResult(
