@@ -38,7 +38,9 @@ def test_refining_is_conjugate_gradient_and_reaches_the_optimum(size, steps):
     table = random_table(rng, 30, 50, 0.15)
     fixed, start = (rng.normal(0, 0.3, (count, size)).astype(np.float32) for count in (50, 30))
     gram, solved = fixed.T @ fixed + 2 * np.eye(size, dtype=np.float32), start.copy()
-    refine_rows(0, 30, *rows_of(table)[:2], fixed, gram, 5.0, steps, solved)
+    refine_rows(
+        0, 30, *rows_of(table)[:2], fixed, gram, 5.0, steps, solved, np.zeros((3, size), "f4")
+    )
     for row, before, after in zip(table, start, solved, strict=True):
         system = reference.click_system(row, fixed, 5.0, 2)
         if np.isnan(row).all():

@@ -70,9 +70,12 @@ def refine_rows(
     confidence: float,
     steps: int,
     solved: Floats,
+    work: Floats,
 ) -> None:
-    """Move each row of `solved` towards its optimum. `gram` is fixedᵀ·fixed plus the penalty."""
-    work = np.zeros((3, fixed.shape[1]), np.float32)
+    """Move each row of `solved` towards its optimum. `gram` is fixedᵀ·fixed plus the penalty.
+
+    `work` is room for three vectors.
+    """
     slope, path, bent = work[0], work[1], work[2]
     for row in range(first, last):
         clicked, x = columns[starts[row] : starts[row + 1]], solved[row]

@@ -63,7 +63,6 @@ def _solve(systems: Floats) -> None:
         store(systems, size * down + at, left * load(systems, a * down + at))
 
 
-@kernel
 def solve_rows(
     first: int,
     last: int,
@@ -82,8 +81,25 @@ def solve_rows(
     """
     size = fixed.shape[1]
     width = size // 8 * 8 + 8  # whole vectors, with room for the value
-    gathered, gram = np.zeros((_CHUNK, width), np.float32), np.zeros((width, width), np.float32)
-    systems = np.zeros((size + 1, size, _BATCH))
+    floats = np.zeros((_CHUNK + width, width), np.float32)
+    space = floats[:_CHUNK], floats[_CHUNK:], np.empty((size + 1, size, _BATCH))
+    _solve_rows(first, last, (starts, columns, values), fixed, shrinkage, penalties, solved, space)
+
+
+@kernel
+def _solve_rows(
+    first: int,
+    last: int,
+    rows: tuple[Ints, Ints, Floats],
+    fixed: Floats,
+    shrinkage: float,
+    penalties: Floats,
+    solved: Floats,
+    space: tuple[Floats, Floats, Floats],
+) -> None:
+    starts, columns, values = rows
+    gathered, gram, systems = space
+    size, width = fixed.shape[1], len(gram)
     for batch in range(first, last, _BATCH):
         for place in range(0, systems.size, _BATCH):
             store(systems, place, splat(0.0))

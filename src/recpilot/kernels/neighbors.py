@@ -15,7 +15,8 @@ import numpy as np
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import kernel
 from recpilot.kernels.inner import inner
-from recpilot.kernels.vectors import load, quad, splat, store
+from recpilot.kernels.panels import LANES
+from recpilot.kernels.vectors import aligned_zeros, load, quad, splat, store
 
 Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 
@@ -32,6 +33,27 @@ class Measure(NamedTuple):
     ranks: Ints  # a permutation: of two equal candidates, the higher rank wins
     bits: int  # key = round(similarity × steps) << bits | rank
     steps: float
+
+
+class Workspace(NamedTuple):
+    """One thread's room. It is made outside the kernels, which then compile far sooner."""
+
+    sums: Floats  # zeros between queries
+    by_candidate: Ints  # keys, and zeros between queries
+    found: Ints
+    keys: Ints
+    dots: Floats
+
+    @classmethod
+    def of(cls, measure: Measure) -> "Workspace":
+        size = len(measure.ranks) + _PADDING + LANES
+        return cls(
+            aligned_zeros(size * _SUMS[measure.method], np.float64),
+            np.zeros(size, np.int64),
+            np.empty(size, np.int32),
+            np.empty(2 * size, np.int64),
+            np.empty(size, np.float32),
+        )
 
 
 @kernel
@@ -91,12 +113,11 @@ def _similarities(
     itself: int,
     postings: Sparse,
     measure: Measure,
-    sums: Floats,
-    found: Ints,
-    keys: Ints,
-) -> int:
+    space: Workspace,
+) -> np.int64:
     """List the candidates that share a column in `found`, with their `keys`, and count them."""
     method, shrinkage, norms, ranks, bits, steps = measure
+    sums, _, found, keys, _ = space
     width, count, norm = np.uint64(_SUMS[method]), np.uint64(0), 0.0
     dense = _accumulate(query, queries, postings, method, sums) > len(ranks) // 2
     for place in range(queries[0][query], queries[0][query + 1]):
@@ -135,7 +156,7 @@ def _similarities(
 
 
 @inner
-def _threshold(keys: Ints, count: int, k: int) -> int:
+def _threshold(keys: Ints, count: np.int64, k: int) -> int:
     """A number that just the `k` largest of the first `count` keys exceed, or 0 for too few.
 
     By bisection, because counting uses vector instructions and has no branch to mispredict.
@@ -159,7 +180,7 @@ def _threshold(keys: Ints, count: int, k: int) -> int:
 
 
 @inner
-def _keep_largest(keys: Ints, count: int, nearest: Ints, row: int) -> None:
+def _keep_largest(keys: Ints, count: np.int64, nearest: Ints, row: int) -> None:
     threshold, kept = _threshold(keys, count, nearest.shape[1]), np.uint64(0)
     for place in range(np.uint64(count)):
         key = keys[kept] = keys[place]
@@ -181,23 +202,19 @@ def weighted_means(
     neighbors: int,
     damping: float,
     means: Floats,
+    space: Workspace,
 ) -> None:
     """For each target of a query, Σ w·v / (damping + Σ w) over the most similar in its list.
 
     `targets` holds where each query's targets start, and the row of `lists` for each target.
     """
-    size = len(measure.ranks) + _PADDING
-    sums, by_candidate = np.zeros(size * _SUMS[measure.method]), np.zeros(size, np.int64)
-    found, keys, chosen = (
-        np.empty(size, np.int32),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-    )
+    _, by_candidate, found, keys, _ = space
+    chosen = keys[len(found) :]
     starts, others, values = lists
     for query in range(first, last):
         if targets[0][query] == targets[0][query + 1]:
             continue
-        count = _similarities(query, queries, selves[query], postings, measure, sums, found, keys)
+        count = _similarities(query, queries, selves[query], postings, measure, space)
         for place in range(np.uint64(count)):
             by_candidate[np.uint32(found[place])] = keys[place]
         for target in range(targets[0][query], targets[0][query + 1]):
@@ -228,19 +245,24 @@ def most_similar(
     postings: Sparse,
     measure: Measure,
     nearest: Ints,
+    space: Workspace,
 ) -> None:
     """Put each query's largest keys in its row of `nearest`, unordered. The row starts as zeros."""
-    size = len(measure.ranks) + _PADDING
-    sums = np.zeros(size * _SUMS[measure.method])
-    found, keys = np.empty(size, np.int32), np.empty(size, np.int64)
     for query in range(first, last):
-        count = _similarities(query, queries, selves[query], postings, measure, sums, found, keys)
-        _keep_largest(keys, count, nearest, query)
+        count = _similarities(query, queries, selves[query], postings, measure, space)
+        _keep_largest(space.keys, count, nearest, query)
 
 
 @kernel
 def merge_band(
-    first: int, last: int, start: int, band: Floats, order: Ints, measure: Measure, nearest: Ints
+    first: int,
+    last: int,
+    start: int,
+    band: Floats,
+    order: Ints,
+    measure: Measure,
+    nearest: Ints,
+    space: Workspace,
 ) -> None:
     """Update `nearest` with the cosines in a band of dot products from `panel_products`.
 
@@ -248,8 +270,7 @@ def merge_band(
     """
     _, shrinkage, norms, ranks, bits, steps = measure
     panels, height, lanes = band.shape
-    keys = np.empty(height + nearest.shape[1] + _PADDING, np.int64)
-    dots = np.empty(height + lanes, np.float32)
+    keys, dots = space.keys, space.dots
     for row in range(first, last):
         own, item = row // lanes, order[start + row]
         # A product is stored once, in the panel of the earlier of its two rows.

@@ -5,59 +5,55 @@ come longest first, and a panel meets only its own rows and later ones: each pai
 the cost of the shorter row. The float32 sums are exact for clicks, stars and half stars.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import kernel
-from recpilot.kernels.vectors import load, splat, store
+from recpilot.kernels.vectors import aligned_zeros, load, splat, store
+
+Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 
 LANES = 32
 
 
-@kernel
 def panel_products(
-    first: int,
-    last: int,
-    start: int,
-    rows: tuple[Ints, Ints, Floats],
-    order: Ints,
-    width: int,
-    band: Floats,
+    first: int, last: int, rows: Sparse, order: Ints, width: int, band: Floats
 ) -> None:
     """band[p, r, lane] = row r · row (p × LANES + lane), for r from p × LANES on.
 
-    Rows count from `start` in `order`. The table has `width` columns.
+    Rows count along `order`. The table has `width` columns.
     """
-    starts, columns, values = rows
-    height = band.shape[1]
     for panel in range(first, last):
-        top = panel * LANES
+        later = order[panel * LANES :]
+        members = later[:LANES]
         # Columns that the panel lacks share slot 0, which keeps it small enough for the cache.
-        slots, used = np.zeros(width, np.int32), 1
-        for row in range(top, min(top + LANES, height)):
-            for cell in range(starts[order[start + row]], starts[order[start + row] + 1]):
-                slots[columns[cell]] = 1
-        for column in range(width):
-            present = slots[column]
-            slots[column] = used * present
-            used += present
-        dense = np.zeros((used + 1) * LANES, np.float32)
-        skip = -np.int64(dense.ctypes.data) // 4 % 16  # to the start of a cache line
-        for row in range(top, min(top + LANES, height)):
-            for cell in range(starts[order[start + row]], starts[order[start + row] + 1]):
-                dense[skip + slots[columns[cell]] * LANES + row - top] = values[cell]
-        for row in range(top, height):
-            a = b = c = d = splat(np.float32(0))
-            number = order[start + row]
-            for cell in range(np.uint64(starts[number]), np.uint64(starts[number + 1])):
-                at = skip + slots[np.uint32(columns[cell])] * LANES
-                value = splat(np.float32(values[cell]))
-                a = a + value * load(dense, at)
-                b = b + value * load(dense, at + 8)
-                c = c + value * load(dense, at + 16)
-                d = d + value * load(dense, at + 24)
-            at = (panel * height + row) * LANES
-            store(band, at, a)
-            store(band, at + 8, b)
-            store(band, at + 16, c)
-            store(band, at + 24, d)
+        room = 1 + min(width, int((rows[0][members + 1] - rows[0][members]).sum()))
+        slots, dense = np.zeros(width, np.int32), aligned_zeros(room * LANES, np.float32)
+        _multiply(rows, members, later, slots, dense, band[panel, panel * LANES :])
+
+
+@kernel
+def _multiply(
+    rows: Sparse, members: Ints, others: Ints, slots: Ints, dense: Floats, products: Floats
+) -> None:
+    starts, columns, values = rows
+    used = 0
+    for lane in range(len(members)):
+        # Unsigned indices spare a check for negative ones.
+        for cell in range(np.uint64(starts[members[lane]]), np.uint64(starts[members[lane] + 1])):
+            column = np.uint32(columns[cell])
+            used += slots[column] == 0
+            slots[column] = slots[column] or used
+            dense[slots[column] * LANES + lane] = values[cell]
+    for row in range(len(others)):
+        a = b = c = d = splat(np.float32(0))
+        for cell in range(np.uint64(starts[others[row]]), np.uint64(starts[others[row] + 1])):
+            at, value = slots[np.uint32(columns[cell])] * LANES, splat(np.float32(values[cell]))
+            a, b = a + value * load(dense, at), b + value * load(dense, at + 8)
+            c, d = c + value * load(dense, at + 16), d + value * load(dense, at + 24)
+        store(products, row * LANES, a)
+        store(products, row * LANES + 8, b)
+        store(products, row * LANES + 16, c)
+        store(products, row * LANES + 24, d)

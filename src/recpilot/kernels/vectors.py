@@ -20,8 +20,16 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from recpilot.arrays import Floats
 
 Vector: TypeAlias = Floats
+_Generator: TypeAlias = Callable[[Any, Any, Any, Any], Any]
 _BYTES = 32
 _INDEX = ir.IntType(32)
+
+
+def aligned_zeros(count: int, dtype: type[np.floating[Any]]) -> Floats:
+    """Zeros that start on a cache line, so that no vector lies across two. Not for kernels."""
+    array = np.zeros(count + 16, dtype)
+    skip = -array.ctypes.data % 64 // array.itemsize
+    return array[skip : skip + count]
 
 
 def load(array: Floats, place: Any) -> Vector:
@@ -59,10 +67,12 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector, ir.VectorType(lane, _BYTES * 8 // vector.lane.bitwidth))
 
 
-def _compiles(function: Any, typer: Callable[..., Any], *kinds: Any) -> Any:
+def _compiles(
+    function: Any, typer: Callable[..., Any], *kinds: Any
+) -> Callable[[_Generator], _Generator]:
     """Register the decorated code generator for `function`, whose result type `typer` gives."""
     type_callable(function)(lambda _: typer)
-    return lower_builtin(function, *kinds)
+    return lower_builtin(function, *kinds)  # type: ignore[no-any-return]
 
 
 def _held_by(array: Any) -> _VectorType | None:

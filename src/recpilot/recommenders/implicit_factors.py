@@ -64,7 +64,12 @@ class ImplicitFactorsModel(ListModel):
 
     def _refine(self, rows: Rows, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
         arguments = rows.starts, rows.columns, fixed, gram, float(self.settings.confidence)
-        in_blocks(refine_rows, rows.height, rows.block(100_000), *arguments, steps, solved)
+
+        def refine(first: int, last: int) -> None:
+            work = np.zeros((3, len(gram)), np.float32)
+            refine_rows(first, last, *arguments, steps, solved, work)
+
+        in_blocks(refine, rows.height, rows.block(100_000))
 
     def score_all(self, histories: Histories) -> Floats:
         people = np.zeros((histories.rated.height, self.items.shape[1]), np.float32)

@@ -1,7 +1,8 @@
 """What user kNN and item kNN share: centring, similarity and the weighted mean of neighbours."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -99,13 +100,21 @@ class Candidates:
         """The cells visited if every candidate is a query."""
         return int(np.square(self.postings.lengths).sum())
 
+    def _run(self, kernel: Callable[..., None], count: int, block: int, *arguments: Any) -> None:
+        measure = self.measure
+
+        def work(first: int, last: int) -> None:
+            kernel(first, last, *arguments, kernels.Workspace.of(measure))
+
+        in_blocks(work, count, block)
+
     def weighted_means(
         self, queries: Rows, selves: Ints, query: Ints, lists: Rows, listed: Ints
     ) -> Floats:
         """For each k, the weighted mean of row `listed[k]` of `lists`, as seen from `query[k]`."""
         starts, order = group(query.astype(np.int32), queries.height)
         means = np.empty(len(order))
-        in_blocks(
+        self._run(
             kernels.weighted_means,
             queries.height,
             self._block(queries),
@@ -127,7 +136,7 @@ class Candidates:
         """Each query's `n` most similar candidates, best first, if they are similar at all."""
         keys = np.zeros((queries.height, min(n, self.count)), np.int64)
         arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
-        in_blocks(kernels.most_similar, queries.height, self._block(queries), *arguments)
+        self._run(kernels.most_similar, queries.height, self._block(queries), *arguments)
         return self._unpacked(keys)
 
     def nearest_to_each(self, rows: Rows, n: int) -> Rows:
@@ -144,8 +153,8 @@ class Candidates:
             panels = min(len(space) // (height * LANES), -(-height // LANES))
             band = space[: panels * height * LANES].reshape(panels, height, LANES)
             step = 1 + _VISITS_A_BLOCK // 10 // (len(rows.values) + 1)
-            in_blocks(panel_products, panels, step, start, rows, order, self.postings.height, band)
-            in_blocks(kernels.merge_band, height, 8 * LANES, start, band, order, measure, keys)
+            in_blocks(panel_products, panels, step, rows, order[start:], self.postings.height, band)
+            self._run(kernels.merge_band, height, 8 * LANES, start, band, order, measure, keys)
             start += panels * LANES
         return self._unpacked(keys)
 
