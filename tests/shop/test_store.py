@@ -89,3 +89,9 @@ def test_a_category_or_a_search_that_finds_nothing_is_named():
         MENU.find(["shoe"])
     with pytest.raises(InputError, match="'green'"):
         Menu.of(CATALOG, RATINGS.item_ids, ["green"])
+
+
+def test_ratings_told_to_the_store_define_no_match():
+    told = np.array([[1, 0, 0, 1]], bool)
+    wants = demand(np.ones((1, 4), bool), MENU, [Goal(kind="scanning")], known=told)
+    assert letters(np.flatnonzero(wants.shoppers.marks[0] == MATCH)) == "bc"

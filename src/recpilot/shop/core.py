@@ -11,7 +11,7 @@ from recpilot.data.ratings import Ratings
 
 _SIDES = range(1000, 199, -100)
 _FILL = 1 / 3
-_ENOUGH_RATINGS = 150_000
+_ENOUGH_RATINGS, _ENOUGH_USERS = 150_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def dense_core(
     active = _ranked(activity)
     members = active[: users or max(min(side, _SIDES[0]), fewest_users)]
     enough = int(np.searchsorted(np.cumsum(activity[active]), _ENOUGH_RATINGS)) if outsiders else 0
-    present = _mask(active[: max(len(members), enough)], pairs.height)
+    present = _mask(active[: max(len(members), min(enough, _ENOUGH_USERS))], pairs.height)
     return Core(
         _cut(ratings, present, stocked),
         np.sort(np.cumsum(present)[members] - 1),

@@ -78,7 +78,7 @@ def planted(core: Core, rng: np.random.Generator, strength: float = PLANTED_STRE
     Products keep their popularity and their quality, roughly. Strength 0 shuffles the data.
     """
     rated = core.ratings.by_user
-    popularity = np.bincount(rated.columns, minlength=core.products)
+    popularity = np.maximum(np.bincount(rated.columns, minlength=core.products), 1)
     quality = np.bincount(rated.columns, rated.values, core.products) / popularity
     users, items = np.indices((rated.height, core.products), np.int32).reshape(2, -1)
     taste = random_taste(users, items, _PLANTED_DIMENSIONS, rng).reshape(rated.height, -1)

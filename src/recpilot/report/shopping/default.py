@@ -8,10 +8,10 @@ from recpilot.report.shopping.wording import capital, duration, label, share
 from recpilot.studies.shopping.result import Benefit, ShoppingResult, StripRow
 
 _KINDS = {
-    "simple": "Needs no CF",
+    "simple": "Simple",
     "control": "Control",
     "cf": "CF",
-    "personal": "CF, personalised",
+    "personal": "CF",
     "own": "Your own",
 }
 

@@ -22,7 +22,7 @@ def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
         *found,
         _sizes(result, extras),
         _sensitivity(result, extras),
-        *_habits(extras),
+        *_habits(result.strip, extras),
         "If shoppers knew their own best strategy in both stores, the saving would be "
         f"{percent_range(extras.own_best)}. Such a strategy has memorised where one shopper's "
         "matches lie, so read this as an upper bound.",
@@ -61,25 +61,25 @@ def _sensitivity(result: ShoppingResult, extras: Extras) -> Chart:
     )
 
 
-def _habits(extras: Extras) -> list[Block]:
+def _habits(chosen: str, extras: Extras) -> list[Block]:
     strips = list(dict.fromkeys(habit.strip for habit in extras.habits))
     trusts = list(dict.fromkeys(habit.trust for habit in extras.habits))
     cells = {(habit.strip, habit.trust): habit for habit in extras.habits}
     header = ("Strip", *("Tuned trust" if t is None else f"Trust {t:g}" for t in trusts))
-    worst = min(habit.over_no_strip.estimate for habit in extras.habits)
+    worst = min(habit.over_no_strip.estimate for habit in extras.habits if habit.strip == chosen)
     harm = f"can lose up to {percent(-worst)}" if worst < 0 else "lose nothing"
     rows = {s: [cells.get((s, trust), cells[s, None]) for trust in trusts] for s in strips}
     return [
         Table(
-            f"Shoppers who follow a strip out of habit {harm}",
+            f"Shoppers who follow {chosen} out of habit {harm}",
             header,
-            [(label(s), *(percent_range(h.over_no_strip) for h in rows[s])) for s in strips[1:]],
+            [(label(s), *(percent(h.over_no_strip.estimate) for h in rows[s])) for s in strips[1:]],
             "Time saved over the store with no strip. Trust is the chance of opening the strip's "
-            "next product.",
+            "next product. The intervals are in shopping_habits.csv.",
         ),
         Table(
             f"Trips abandoned by shoppers who give up after {duration(extras.patience)}",
             header,
-            [(label(s), *(percent_range(h.abandoned) for h in rows[s])) for s in strips],
+            [(label(s), *(percent(h.abandoned.estimate) for h in rows[s])) for s in strips],
         ),
     ]

@@ -40,7 +40,7 @@ def _figure_1(conditions: Sequence[Condition]) -> Chart:
     names = [_name(condition) for condition in conditions]
     fastest = min(conditions, key=lambda condition: condition.best_seen)
     return Chart(
-        f"Figure 1. The fastest trips are with {_name(fastest).lower()}",
+        f"Figure 1. The best trips seen are with {_name(fastest).lower()}",
         "Store",
         _COST,
         [

@@ -15,7 +15,8 @@ def label(strip: str) -> str:
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    text = f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def share(fraction: float) -> str:
@@ -69,6 +70,8 @@ def method(result: ShoppingResult) -> list[str]:
         "what they liked, learn nothing from a product's thumbnail, and use the strip only as far "
         "as it pays. Light users and rarely rated products are not in it.",
     ]
+    if result.protocol == "default" and setup.like is not None:
+        paragraphs.append(_UNRATED)
     if result.own_strips_coverage is not None:
         paragraphs.append(
             f"The shop's own strips cover {share(result.own_strips_coverage)} of these products, "
@@ -82,6 +85,11 @@ _DEFAULT = (
     "An evolution strategy finds how shoppers best use each store. Every shopper is measured on "
     "fresh random numbers, with a strategy, a rival store and a strip that were chosen on other "
     "shoppers. The halves then swap roles. Intervals are 95%, paired over shoppers."
+)
+_UNRATED = (
+    "What people chose to rate is taken as a sign of what they want. If they would like unrated "
+    "products just as often, the top of a well-sorted shelf suits nearly everyone and a strip "
+    "saves less, or nothing. The command recpilot shopping measures that case too."
 )
 _PAPER = (
     "As in Ahn's paper, an evolution strategy tunes each shopper on their own trips, one trip a "
