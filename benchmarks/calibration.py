@@ -19,10 +19,10 @@ from recpilot.evaluation.rating_contest import RatingContest
 from recpilot.seeds import stream
 from recpilot.studies.modes.trials import predict_arms
 
-MEDIUM = {"users": 500, "items": 200, "density": 0.2}
+MEDIUM = {"users": 300, "items": 200, "density": 0.2}
 LARGE = {"users": 1000, "items": 500, "density": 0.1}
 THIN = {"users": 200, "items": 500, "density": 0.02}
-TWO_MODES = {"users": 400, "items": 120, "density": 0.3, "modes": 2}
+TWO_MODES = {"users": 250, "items": 100, "density": 0.3, "modes": 2}
 APART = ("separate", "blend")
 
 # case: (study, dials, the verdicts to count)
