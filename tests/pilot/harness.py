@@ -94,10 +94,12 @@ def database(request, tmp_path):
 
 @pytest.fixture
 def start(tmp_path):
-    """Opens studies, and closes them after the test. They refresh only when a test says so."""
+    """Starts a study, or restarts it. It refreshes only when the test says so."""
     opened = []
 
     def open_study(source=None, catalog=None, ratings=None, **settings):
+        if opened:
+            opened[-1].close()
         given = PilotSettings.checked({"refresh_seconds": 3600} | settings)
         catalog = catalog or (ratings and ratings.catalog)
         opened.append(open_pilot(source or str(tmp_path / "study.db"), given, catalog, ratings))

@@ -62,11 +62,20 @@ def test_a_version_1_database_opens(database):
 
 
 def test_a_later_version_is_refused(database, start):
-    with start(database, catalog_of(3)).store.engine.begin() as connection:
+    with closing(start(database, catalog_of(3))) as pilot, pilot.store.engine.begin() as connection:
         connection.exec_driver_sql("UPDATE pilot_version SET version_num = '999'")
     for attempt in (read_pilot, open_pilot):
         with pytest.raises(InputError, match="A later recpilot"):
             attempt(database)
+
+
+def test_a_second_server_is_refused(database, start):
+    first = start(database, catalog_of(3))
+    for _ in range(2):
+        with pytest.raises(InputError, match="Another recpilot"):
+            open_pilot(database, catalog=catalog_of(9))
+    first.close()
+    assert len(start(database).shelf.items) == 3
 
 
 def test_ratings_come_back_as_they_went_in(database, start):

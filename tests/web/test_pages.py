@@ -9,6 +9,7 @@ from recpilot.data.building import build_ratings
 from recpilot.data.catalog import Catalog
 from recpilot.data.generating import generate
 from recpilot.data.reading.ratings import read_ratings
+from recpilot.pilot.exports import export
 from recpilot.pilot.stored import read_pilot
 from recpilot.pilot.visit import Visit
 
@@ -80,7 +81,8 @@ def test_search_can_change_and_remove_a_rating(database, start, people):
         expected = (
             {"i17": dict(zip(("scanning", "problemistic"), values, strict=True))} if values else {}
         )
-        assert visit_of(pilot, person).rated == visit_of(start(database), person).rated == expected
+        assert visit_of(pilot, person).rated == expected
+        assert export(pilot.store.engine, "ratings").count(b"i17") == 2 * len(expected)
 
 
 def test_someone_who_knows_too_few_items_is_not_stuck(start, people):

@@ -12,7 +12,7 @@ from recpilot.pilot.changes import rows_of
 from recpilot.pilot.live import Live, State
 
 Source: TypeAlias = Literal["cf", "bias", "item average", "category", "catalog", "none"]
-_RECENT = 10  # ratings that show which mode a known user is in
+_RECENT = 10  # the last ratings, which show the mode that someone is in
 
 
 class Entry(NamedTuple):
@@ -49,10 +49,10 @@ class Adviser:
     def check(self, mode: str | None, ratings: Iterable[float] = ()) -> None:
         if mode is not None and mode not in self.live.modes:
             raise InputError(f"There is no mode {mode!r}, only {list(self.live.modes)}.")
-        scale = self.live.settings.scale
+        low, high = self.live.scale
         for rating in ratings:
-            if not scale.low <= rating <= scale.high:
-                raise InputError(f"{rating:g} is not on the scale {scale.low:g} to {scale.high:g}.")
+            if not low <= rating <= high:
+                raise InputError(f"{rating:g} is not on the scale {low:g} to {high:g}.")
 
     def recommend(
         self, person: str | None, recent: Mapping[str, float], mode: str | None, n: int
@@ -121,7 +121,7 @@ class Adviser:
             return Advice([], mode, None)
         latest = [] if person is None or recent else _latest_modes(state, person)
         if not latest and state.models:
-            shares = state.models.cf.infer_mode(recent)
+            shares = state.models.cf.infer_mode(dict(list(recent.items())[-_RECENT:]))
         else:
             latest = latest or list(self.live.modes)
             shares = {name: latest.count(name) / len(latest) for name in self.live.modes}

@@ -1,7 +1,9 @@
 """Connect to SQLite or PostgreSQL, and bring the tables up to date."""
 
+import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,13 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from recpilot.errors import InputError
 
 VERSION_TABLE = "pilot_version"
+_CLAIM = int.from_bytes(b"recp")
 _SCRIPTS = Path(__file__).with_name("migrations")
 
 
@@ -45,7 +48,7 @@ def describe(url: URL) -> str:
 def explained(url: URL) -> Iterator[None]:
     try:
         yield
-    except (DBAPIError, OSError) as error:
+    except (DBAPIError, OSError, sqlite3.Error) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise InputError(f"Cannot use {describe(url)}: {cause}") from None
 
@@ -79,6 +82,33 @@ def _make_durable(connection: Any, _: object) -> None:
     """Readers never block the writer, a commit is on disk, and deleted rows are overwritten."""
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+@contextmanager
+def claimed(engine: Engine) -> Iterator[None]:
+    """Keep a second server out: neither would see the other's ratings. A crash frees the claim."""
+    file = file_of(engine.url)
+    in_use = InputError(f"Another recpilot is serving {describe(engine.url)}. Stop it first.")
+    if file is None:
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.detach()  # closing it then ends the session, and with it the lock
+            for _ in range(20):  # the session of a killed server takes a moment to end
+                if connection.scalar(select(func.pg_try_advisory_lock(_CLAIM))):
+                    yield
+                    return
+                time.sleep(0.05)
+        raise in_use
+    lock = Path(f"{file.resolve()}.lock")
+    with closing(sqlite3.connect(lock, timeout=0, check_same_thread=False)) as holder:
+        try:
+            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise in_use from None
+        try:
+            yield
+        finally:
+            holder.close()
+            lock.unlink(missing_ok=True)
 
 
 def version_of(connection: Connection) -> str | None:

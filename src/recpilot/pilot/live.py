@@ -31,6 +31,7 @@ class Live:
 
     def __init__(self, ratings: Ratings | None, settings: PilotSettings) -> None:
         self.settings = settings
+        self.scale = settings.scale.low, settings.scale.high
         stored = ratings.mode_ids if ratings else ()
         self.modes: Sequence[str] = list(dict.fromkeys([*settings.mode_names, *stored]))
         self.state = State(self._fit(ratings, {}), {})
@@ -83,9 +84,7 @@ class Live:
             return State(self.state.models, dict(self.state.changes))
 
     def _merge(self, base: Ratings | None, changes: dict[str, Change]) -> Ratings | None:
-        return merged(
-            base, changes, self.modes, (self.settings.scale.low, self.settings.scale.high)
-        )
+        return merged(base, changes, self.modes, self.scale)
 
     def _fit(self, base: Ratings | None, changes: dict[str, Change]) -> Models | None:
         ratings = self._merge(base, changes)

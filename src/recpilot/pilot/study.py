@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 
 from sqlalchemy import URL
 
@@ -40,19 +41,18 @@ class Pilot:
         example: bool = False,
     ) -> None:
         self.url = url
-        with database.explained(url):
+        with database.explained(url), ExitStack() as opened:
             self.store = Store(engine := database.connect(url))
-            try:
-                database.migrate(engine)
-                with engine.begin() as connection:
-                    self.settings = launch(connection, settings, catalog, ratings, example=example)
-                    facts = loading.load_facts(connection)
-                    anchors = [*self.settings.anchors, *loading.load_anchors(connection)]
-                    self.shelf = Shelf(loading.load_catalog(connection), anchors)
-                    stored = loading.load_ratings(connection)
-            except BaseException:
-                engine.dispose()
-                raise
+            opened.callback(engine.dispose)
+            opened.enter_context(database.claimed(engine))
+            database.migrate(engine)
+            with engine.begin() as connection:
+                self.settings = launch(connection, settings, catalog, ratings, example=example)
+                facts = loading.load_facts(connection)
+                anchors = [*self.settings.anchors, *loading.load_anchors(connection)]
+                self.shelf = Shelf(loading.load_catalog(connection), anchors)
+                stored = loading.load_ratings(connection)
+            self._opened = opened.pop_all()
         self.id: str = facts["study"]
         self.generated: bool = facts["generated"]
         self.live = Live(stored, self.settings)
@@ -67,7 +67,7 @@ class Pilot:
         self.report.stop()
         self.estimate.stop()
         self.live.close()
-        self.store.engine.dispose()
+        self._opened.close()
 
     def join(self) -> str:
         """Admit someone who has consented. It returns their private token."""

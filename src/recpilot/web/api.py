@@ -3,14 +3,15 @@
 Lists are made on the event loop: that takes less time than handing them to a thread.
 """
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
-from recpilot.frozen import explain
 from recpilot.pilot.advising import Entry, Question, source_of
 from recpilot.pilot.models import MOST_SIMILAR
 from recpilot.pilot.store import Rating
@@ -18,6 +19,7 @@ from recpilot.pilot.study import Pilot
 from recpilot.web import shapes
 from recpilot.web.site import Site, site_of
 
+T = TypeVar("T")
 router = APIRouter(prefix="/api")
 _REFUSALS = {
     400: "The body cannot be read",
@@ -32,30 +34,30 @@ _KEYED: dict[str, Any] = {
     "openapi_extra": {"security": [{"key": []}]},
     "responses": {s: {"model": shapes.Problem, "description": d} for s, d in _REFUSALS.items()},
 }
-_USER_QUERY = [
+_QUERY = [
     {"name": name, "in": "query", "required": name == "user", "schema": schema}
     for name, schema in shapes.UserQuery.model_json_schema()["properties"].items()
 ]
+_BODY = {"content": {"application/json": {"schema": shapes.Question.model_json_schema()}}}
 
 
-@router.get(
-    "/recommendations",
-    response_model=shapes.Recommendations,
-    responses=_KEYED["responses"],
-    openapi_extra=_KEYED["openapi_extra"] | {"parameters": _USER_QUERY},
-)
+def _for_lists(**described: Any) -> dict[str, Any]:
+    """Two routes read their own input, since FastAPI's way takes longer than making a list."""
+    extra = _KEYED["openapi_extra"] | described
+    return _KEYED | {"response_model": shapes.Recommendations, "openapi_extra": extra}
+
+
+@router.get("/recommendations", **_for_lists(parameters=_QUERY))
 async def recommend_for_user(request: Request) -> Response:
     """The best items that a user has not rated. An unknown user gets a fallback."""
-    try:  # FastAPI's own reading of a query takes longer than making the list
-        query = shapes.UserQuery.model_validate(dict(request.query_params.multi_items()))
-    except ValidationError as error:
-        raise explain(error) from None
+    query = _checked(shapes.UserQuery.model_validate, dict(request.query_params.multi_items()))
     return await _recommend(site_of(request), Question(query.user, {}, query.mode, query.n))
 
 
-@router.post("/recommendations", response_model=shapes.Recommendations, **_KEYED)
-async def recommend_for_history(request: Request, body: shapes.Question) -> Response:
+@router.post("/recommendations", **_for_lists(requestBody=_BODY | {"required": True}))
+async def recommend_for_history(request: Request) -> Response:
     """The best items for an anonymous history, or for a user with this session's ratings."""
+    body = _checked(shapes.Question.model_validate_json, await request.body())
     return await _recommend(site_of(request), Question(body.user, body.history, body.mode, body.n))
 
 
@@ -100,12 +102,33 @@ async def status(request: Request) -> shapes.Status:
     live = site_of(request).pilot.live
     return {
         "modes": list(live.modes),
-        "scale": (live.settings.scale.low, live.settings.scale.high),
+        "lowest_rating": live.scale[0],
+        "highest_rating": live.scale[1],
         "fitted_ratings": len(live.state.ratings or ()),
         "waiting_users": len(live.state.changes),
         "refreshing": live.refreshing,
         "refreshes": live.refreshes,
     }
+
+
+def complete_description(description: dict[str, Any], pilot: Pilot) -> None:
+    """Add to the OpenAPI description the key, and this study's scale and modes."""
+    description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    lists = description["paths"]["/api/recommendations"]
+    rating = description["components"]["schemas"]["NewRating"]["properties"]
+    question = lists["post"]["requestBody"]["content"]["application/json"]["schema"]["properties"]
+    query = {parameter["name"]: parameter["schema"] for parameter in lists["get"]["parameters"]}
+    for value in (rating["rating"], *question["history"]["patternProperties"].values()):
+        value["minimum"], value["maximum"] = pilot.live.scale
+    query["mode"]["enum"] = list(pilot.live.modes)
+    rating["mode"]["enum"] = question["mode"]["enum"] = [*pilot.live.modes, None]
+
+
+def _checked(validate: Callable[[Any], T], given: Any) -> T:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
 
 
 async def _recommend(site: Site, question: Question) -> Response:

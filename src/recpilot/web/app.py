@@ -32,7 +32,6 @@ def create_app(
         openapi_url="/api/openapi.json",
         docs_url=None,  # these two pages load scripts from another host
         redoc_url=None,
-        root_path=site.prefix,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.refuse),
@@ -52,5 +51,5 @@ def create_app(
     if hosts is not None and public:
         hosts = {*hosts, str(public.hostname)}
     app.add_middleware(Guard, site, hosts)
-    app.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    api.complete_description(app.openapi(), pilot)
     return app

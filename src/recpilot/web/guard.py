@@ -32,6 +32,9 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 
+        # Routes then match whether or not the proxy takes the prefix off.
+        scope["root_path"] = self.site.prefix
+
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = dict(message["headers"])

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from recpilot.errors import InputError
@@ -17,6 +17,7 @@ from recpilot.web.site import site_of
 
 EXPECTED = (
     Detour,
+    ClientDisconnect,
     HTTPException,
     RequestValidationError,
     InputError,
@@ -46,9 +47,13 @@ async def refuse(request: Request, error: Exception) -> Response:
 def _explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
+    if isinstance(error, ClientDisconnect):
+        return 400, "The request broke off."
     if isinstance(error, RequestValidationError):
         faults = error.errors()[:5]
-        return 422, "; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in faults)
+        return 422, "; ".join(
+            f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in faults
+        )
     if isinstance(error, InputError | NotYoursError):
         return 422 if isinstance(error, InputError) else 403, str(error)
     logging.getLogger(__name__).error("The database failed: %s", error)

@@ -87,7 +87,8 @@ class Health(TypedDict):
 
 class Status(TypedDict):
     modes: list[str]
-    scale: tuple[float, float]
+    lowest_rating: float
+    highest_rating: float
     fitted_ratings: int
     waiting_users: int
     refreshing: bool

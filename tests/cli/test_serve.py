@@ -1,0 +1,58 @@
+import json
+import socket
+import stat
+import subprocess
+
+import httpx
+import pytest
+from pilot.harness import COMMAND, Person, secrets_in, served
+from typer.testing import CliRunner
+
+from recpilot.cli.app import app
+from recpilot.errors import InputError
+from recpilot.pilot import planning
+
+
+def test_no_arguments_serve_the_example_on_loopback_with_generated_secrets(tmp_path):
+    with served(tmp_path, environment={}) as server, httpx.Client(base_url=server.url) as client:
+        assert server.url.startswith("http://127.0.0.1:")
+        keys = secrets_in(tmp_path / "recpilot-pilot-example.db.secrets.toml")
+        assert not any(key in server.said for key in keys)
+        assert "This is an example" in client.get("/", timeout=60).text
+        assert client.get("/api/status").status_code == 401
+        client.headers["Authorization"] = f"Bearer {keys.api_key}"
+        assert client.get("/api/recommendations?user=user001").json()["source"] == "cf"
+        client.timeout = 60
+        assert "18,000 generated" in Person(client).sign_in(keys.organizer_password).page.text
+    assert server.returncode == 0
+    files = {file.name: stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()}
+    database = "recpilot-pilot-example.db"
+    assert files == {database: 0o600, f"{database}.secrets.toml": 0o600}
+    command = [*COMMAND, "inspect", database, "--json"]
+    data = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)["data"]
+    assert (data["ratings"], data["scale"]) == (18_000, [0, 6])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("serve --port 0 --database typo.db", "no study in typo.db"),
+        ("serve --port 0 --database mysql://localhost/x", "SQLite file or a postgresql"),
+        ("serve --port 0 --config absent.toml", "Cannot use absent.toml"),
+        ("serve --port {busy}", "Cannot listen"),
+        ("estimate", "either --items or --size"),
+    ],
+)
+def test_bad_arguments_leave_nothing_behind(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        words = arguments.format(busy=busy.getsockname()[1]).split()
+        with pytest.raises(InputError, match=message):
+            CliRunner().invoke(app, words, catch_exceptions=False)
+    assert not list(tmp_path.iterdir())
+
+
+def test_estimate_prints_a_line_for_each_depth(monkeypatch):
+    monkeypatch.setattr(planning, "SIZES", (20,))
+    said = CliRunner().invoke(app, ["estimate", "--size", "30"], catch_exceptions=False).stdout
+    assert "  10 items each: over 20 participants\n  15 items each: over 20" in said
