@@ -31,13 +31,13 @@ CASES = {
     "no taste, ceiling": ("accuracy", MEDIUM | {"taste": 0, "center": 0.98}, ("helps",)),
     "no taste, spreads": ("accuracy", MEDIUM | {"taste": 0, "spread": 0.6}, ("helps",)),
     "thin taste": ("accuracy", THIN | {"taste": 0.3}, ("no_gain",)),
-    "planted taste": ("accuracy", LARGE | {"taste": 0.17}, ("helps",)),
+    "planted taste": ("accuracy", LARGE | {"taste": 0.165}, ("helps",)),
     "no mode effect": ("modes", TWO_MODES, APART),
     "modes differ in mean": ("modes", TWO_MODES | {"mode_shift": 0.8}, APART),
     "thin mode effect": ("modes", THIN | {"modes": 2, "mode_effect": 1}, ("pool",)),
-    "planted mode effect": ("modes", LARGE | {"modes": 2, "taste": 0.205, "mode_effect": 1}, APART),
+    "planted mode effect": ("modes", LARGE | {"modes": 2, "taste": 0.2, "mode_effect": 1}, APART),
 }
-UNSEEN = 30  # further items a user, from which the true gain is measured
+UNSEEN = 50  # further items a user, from which the true gain is measured
 
 
 def run_world(case, seed):
@@ -52,22 +52,23 @@ def run_world(case, seed):
     )
     result = getattr(found, study)
     gain = result.gain if study == "accuracy" else result.blend.gain
-    # The same models, on as much data as the study gave them, scored on ratings that it never had.
-    known = hide(unseen.known, users, 4, rng).known
+    # The luck of one fit matters on small data, so there the truth is a mean of several.
+    fits = int(np.clip(40_000 // len(unseen.known), 1, 5))
+    baseline, model = np.mean([true_errors(study, unseen, rng) for _ in range(fits)], axis=0)
+    truth = 1 - model / baseline
+    return {"case": case, "seed": seed, "verdict": result.verdict, "truth": truth, **dict(gain)}
+
+
+def true_errors(study, unseen, rng):
+    """The same models, on as much data as the study gives them, scored on ratings it never had."""
+    known = hide(unseen.known, unseen.histories.users, 4, rng).known
     test, tuning = unseen.only(np.ones(len(unseen.modes), bool), known), validation(known, rng)
     if study == "accuracy":
         lineup = RatingContest().tune(tuning)
         arms = [lineup.entrants[place].refit(known).predict(test)[0] for place in lineup.winners]
     else:
         arms = predict_arms(RatingContest(), tuning, test, [0, 1])[0][[0, 2]]
-    baseline, model = np.abs(np.array(arms) - test.hidden.values).mean(axis=1)
-    return {
-        "case": case,
-        "seed": seed,
-        "verdict": result.verdict,
-        "truth": 1 - model / baseline,
-        **dict(gain),
-    }
+    return np.abs(np.array(arms) - test.hidden.values).mean(axis=1)
 
 
 def summarize(case, worlds):

@@ -7,6 +7,10 @@ import numpy as np
 from recpilot.arrays import Floats
 from recpilot.stats.intervals import Interval, band, relative_gains
 
+# Other validation ratings would move a gain by about this much. Without it, a model that tuning
+# happened to switch off would get an interval of no width.
+_TUNING_NOISE = 0.0004
+
 
 class Gains(NamedTuple):
     intervals: list[Interval]  # simultaneous
@@ -14,7 +18,7 @@ class Gains(NamedTuple):
 
 
 def paired_gains(
-    baseline: Floats, candidate: Floats, higher_is_better: bool, extra: Floats | None = None
+    baseline: Floats, candidate: Floats, higher_is_better: bool, extra: Floats | float = 0
 ) -> Gains:
     """Both tables have a row a user and a column a comparison.
 
@@ -25,8 +29,7 @@ def paired_gains(
     tie = np.full((1, baseline.shape[1]), 0.25 if higher_is_better else 1e-9)
     baseline, candidate = np.vstack([baseline, tie]), np.vstack([candidate, tie])
     saved, covariance = relative_gains(baseline, candidate)
-    if extra is not None:
-        covariance = covariance + np.diag(extra / baseline.mean(axis=0) ** 2)
+    covariance = covariance + np.diag(extra / baseline.mean(axis=0) ** 2 + _TUNING_NOISE**2)
     # The log of a ratio is nearer to normal than the ratio.
     ratios = np.maximum(1 - saved, 1e-12)
     logs = band(np.log(ratios), covariance / np.outer(ratios, ratios), users)

@@ -9,7 +9,7 @@ from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.stats.intervals import Interval, band, relative_gains
-from recpilot.stats.paired import paired_gains
+from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
@@ -105,7 +105,9 @@ def _scores(design: Design, runner: Runner, stage: str, shuffled: bool = False) 
         np.mean([outcome[key] for outcome in outcomes], axis=0)
         for key in ("scores", "pooling", "fallback")
     )
-    gains = paired_gains(scores[[0, 0]].T, scores[1:].T, design.contest.higher_is_better)
+    draws = np.array([outcome["scores"] for outcome in outcomes])
+    luck = np.array([variance_between_draws(draws[:, 0] - draws[:, arm]) for arm in (1, 2)])
+    gains = paired_gains(scores[[0, 0]].T, scores[1:].T, design.contest.higher_is_better, luck)
     return _Scores(scores.T, gains.intervals, float(pooling), float(fallback))
 
 
