@@ -79,3 +79,21 @@ def test_recommend_all_gives_each_user_their_own_list(implicit):
     assert "nobody" not in everyone
     with pytest.raises(rp.InputError, match="at least 1"):
         model.recommend_all(n=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "implicit"),
+    [({}, False), ({"center": "mean"}, False), ({"similarity": "cosine"}, False), ({}, True)],
+)
+def test_the_short_cut_for_one_visitor_changes_nothing(settings, implicit):
+    ratings = generate(users=200, items=40, density=0.4, implicit=implicit)
+    model, rng = rp.ItemKNN(neighbors=5, **settings).fit(ratings), np.random.default_rng(0)
+    for count in 0, 1, 2, 9, 20, 39:
+        items = rng.permutation(ratings.item_ids.labels)[:count].tolist()
+        history = dict(zip(items, rng.integers(4, 6, count).tolist(), strict=True))
+        for n in 1, 10, 50:
+            expected = model.listed_for(model.history_of(history), n)
+            assert model.recommend(history, n) == expected
+            assert model.recommend(history | {"unknown": 3}, n) == expected
+    with pytest.raises(rp.InputError, match="not a finite number"):
+        model.recommend({items[0]: np.nan})

@@ -1,4 +1,5 @@
 from contextvars import copy_context
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from reference import neighbors as reference
 from reference.sparse import assert_same_lists, lists_of, random_table, rows_of
 
 from recpilot.kernels.threads import CREW, Crew
-from recpilot.recommenders import similarity
+from recpilot.recommenders import all_cosines, similarity
 from recpilot.recommenders.lists import tie_breaks
 from recpilot.recommenders.similarity import Candidates, NeighborSettings
 
@@ -65,16 +66,16 @@ def test_a_constant_row_correlates_with_nothing(constant):
 
 
 def by_panels(monkeypatch, table, shrinkage, n):
-    monkeypatch.setattr(Candidates, "_panels_pay", lambda *_: True)
-    monkeypatch.setattr(similarity, "_CELLS_A_BAND", 0)
-    return candidates_of(table, "cosine", shrinkage).nearest_to_each(rows_of(table), n)
+    monkeypatch.setattr(similarity, "panels_pay", lambda *_: True)
+    monkeypatch.setattr(all_cosines, "_CELLS_A_BAND", 0)
+    return candidates_of(table, "cosine", shrinkage).nearest_to_each(None, n)
 
 
 @pytest.mark.parametrize("levels", [(1,), (0.5, 3, 4.5, 5), (-2, -1, 0, 1, 2)])
-@pytest.mark.parametrize("height", [1, 31, 41, 330, 900])
+@pytest.mark.parametrize("shape", [(1, 30), (31, 30), (41, 2048), (64, 4500), (330, 30), (900, 30)])
 @pytest.mark.parametrize(("shrinkage", "n"), [(0, 5), (2, 100)])
-def test_panels_give_exactly_what_sparse_visits_give(monkeypatch, levels, height, shrinkage, n):
-    table = random_table(np.random.default_rng(height), height, 30, 0.2, levels)
+def test_panels_give_exactly_what_sparse_visits_give(monkeypatch, levels, shape, shrinkage, n):
+    table, height = random_table(np.random.default_rng(0), *shape, 0.2, levels), shape[0]
     table[0, 0] = 1
     visits = candidates_of(table, "cosine", shrinkage).nearest(rows_of(table), np.arange(height), n)
     assert lists_of(by_panels(monkeypatch, table, shrinkage, n)) == lists_of(visits)
@@ -90,7 +91,8 @@ def test_panels_are_close_on_real_numbers(monkeypatch):
 def test_values_beyond_float32_give_the_same_cosines(unit):
     table = random_table(np.random.default_rng(3), 40, 200, 0.8)
     plain, scaled = (
-        candidates_of(t, "cosine", 0).nearest_to_each(rows_of(t), 5) for t in (table, table * unit)
+        candidates_of(t, "cosine", 0).nearest_to_each(partial(rows_of, t), 5)
+        for t in (table, table * unit)
     )
     assert_same_lists(scaled, lists_of(plain))
 
@@ -102,6 +104,8 @@ def test_results_do_not_depend_on_threads(monkeypatch, method):
 
     def nearest(idle):
         CREW.set(Crew(idle))
-        return lists_of(candidates_of(table, method, 1).nearest_to_each(rows_of(table), 20))
+        return lists_of(
+            candidates_of(table, method, 1).nearest_to_each(partial(rows_of, table), 20)
+        )
 
     assert copy_context().run(nearest, 0) == copy_context().run(nearest, 3)

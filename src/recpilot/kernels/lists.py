@@ -10,8 +10,10 @@ import numpy as np
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import kernel
 from recpilot.kernels.inner import inner
+from recpilot.kernels.vectors import prefetch
 
 Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
+Scratch: TypeAlias = tuple[Floats, Floats, Ints]  # totals, masses and items found
 
 
 class Averaging(NamedTuple):
@@ -26,7 +28,16 @@ SUMMING = Averaging(np.zeros(0), np.zeros(0), 0.0)  # score = Σ weight·value
 
 
 @inner
-def _insert(item: int, score: float, row: int, ties: Floats, items: Ints, best: Floats) -> float:
+def _clear(row: int, items: Ints, best: Floats) -> float:
+    for place in range(best.shape[1]):
+        best[row, place], items[row, place] = -np.inf, 0
+    return -np.inf
+
+
+@inner
+def _insert(
+    item: int | np.int64, score: float, row: int, ties: Floats, items: Ints, best: Floats
+) -> float:
     """Put an item in its place, if it has one. Returns the score that the next must reach."""
     place = size = best.shape[1]
     while place > 0 and score >= best[row, place - 1]:
@@ -47,12 +58,40 @@ def best_unseen(scores: Floats, seen: Sparse, ties: Floats, items: Ints, best: F
     for row in range(len(scores)):
         for cell in range(seen[0][row], seen[0][row + 1]):
             scores[row, seen[1][cell]] = np.nan
-        for place in range(best.shape[1]):
-            best[row, place], items[row, place] = -np.inf, 0
-        floor = -np.inf
+        floor = _clear(row, items, best)
         for item in range(scores.shape[1]):
             if scores[row, item] >= floor:
                 floor = _insert(item, scores[row, item], row, ties, items, best)
+
+
+@inner
+def _vote(
+    person: int, weights: Sparse, table: Sparse, averaged: bool, room: np.uint64, scratch: Scratch
+) -> np.uint64:
+    """Add up one person's votes and count them. If there is `room`, list the item of each."""
+    starts, columns, values = table
+    totals, masses, found = scratch
+    count, last = np.uint64(0), weights[0][person + 1]
+    for place in range(weights[0][person], last):
+        if place + 2 < last:
+            coming = weights[1][place + 2]
+            for ahead in range(starts[coming], starts[coming + 1], 16):
+                prefetch(columns, ahead)
+                prefetch(values, ahead)
+                prefetch(values, ahead + 8)
+        row, weight = weights[1][place], weights[2][place]
+        # Unsigned indices spare a check for negative ones.
+        start, end = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        for cell in range(start, end):
+            item, value = np.uint32(columns[cell]), values[cell]
+            totals[item] += weight * value
+            if averaged:
+                masses[item] += value
+        if count + end - start <= room:
+            for cell in range(start, end):
+                found[count + cell - start] = columns[cell]
+        count += end - start
+    return count
 
 
 @kernel
@@ -61,51 +100,47 @@ def best_of_rows(
     last: int,
     weights: Sparse,
     table: Sparse,
-    averaging: Averaging,
+    averaging: tuple[Floats, Floats, float],
     seen: Sparse,
     ties: Floats,
-    scratch: tuple[Floats, Floats, Ints],
     items: Ints,
     best: Floats,
+    scratch: Scratch,
 ) -> None:
     """Each person's best unseen items by weights @ table. An item needs a vote to be listed.
 
     `scratch` has room for every item. Its totals and masses are zero before and after.
+    Give plain tuples, which numba takes in faster than named ones.
     """
-    starts, columns, values = table
     totals, masses, found = scratch
     offsets, centers, damping = averaging
-    averaged, sparse = len(centers) > 0, len(ties) // 2
+    averaged, width = len(centers) > 0, np.uint64(len(ties))
     for person in range(first, last):
-        count = 0
-        for place in range(weights[0][person], weights[0][person + 1]):
-            row, weight = weights[1][place], weights[2][place]
-            # Unsigned indices spare a check for negative ones.
-            start, end = np.uint64(starts[row]), np.uint64(starts[row + 1])
-            for cell in range(start, end):
-                item, value = np.uint32(columns[cell]), values[cell]
-                totals[item] += weight * value
-                if averaged:
-                    masses[item] += value
-            if count + starts[row + 1] - starts[row] <= sparse:
-                for cell in range(start, end):
-                    found[np.uint64(count) + cell - start] = columns[cell]
-            count += starts[row + 1] - starts[row]
+        count = _vote(person, weights, table, averaged, width // np.uint64(4), scratch)
         for place in range(seen[0][person], seen[0][person + 1]):
             totals[seen[1][place]] = masses[seen[1][place]] = 0.0
-        for place in range(best.shape[1]):
-            best[person, place], items[person, place] = -np.inf, 0
-        floor, offset = -np.inf, offsets[person] if averaged else 0.0
-        # Few votes are retraced, and many are swept. Clearing an item keeps it from a second turn.
-        for turn in range(np.uint64(count if count <= sparse else len(ties))):
-            item = np.uint32(found[turn]) if count <= sparse else np.uint32(turn)
-            score = votes = totals[item]
+        floor, offset = _clear(person, items, best), offsets[person] if averaged else 0.0
+        if count <= width // np.uint64(4):
+            # Few votes are retraced. Clearing an item keeps it from a second turn.
+            for turn in range(count):
+                voted = np.uint32(found[turn])
+                score, votes = totals[voted], masses[voted] if averaged else totals[voted]
+                if averaged:
+                    score = score / (damping + votes) + (offset + centers[voted])
+                    masses[voted] = 0.0
+                totals[voted] = 0.0
+                if score >= floor and votes != 0:
+                    floor = _insert(np.int64(voted), score, person, ties, items, best)
+            continue
+        if averaged:
+            for item in range(width):
+                score = totals[item] / (damping + masses[item]) + (offset + centers[item])
+                totals[item], masses[item] = score if masses[item] else np.nan, 0.0
+        for item in range(width):
+            if totals[item] >= floor and (averaged or totals[item] != 0):
+                floor = _insert(np.int64(item), totals[item], person, ties, items, best)
+        for item in range(width):
             totals[item] = 0.0
-            if averaged:
-                votes, masses[item] = masses[item], 0.0
-                score = score / (damping + votes) + (offset + centers[item])
-            if (score >= floor) & (votes != 0):
-                floor = _insert(int(item), score, person, ties, items, best)
 
 
 @kernel

@@ -8,7 +8,8 @@ candidate's rank among ties in its low bits. So a query's keys are distinct, and
 differ only by rounding noise tie. The key 0 stands for no usable similarity.
 """
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -44,25 +45,26 @@ class Workspace(NamedTuple):
     keys: Ints
     dots: Floats
 
-    @classmethod
-    def of(cls, measure: Measure) -> "Workspace":
-        size = len(measure.ranks) + _PADDING + LANES
-        return cls(
-            aligned_zeros(size * _SUMS[measure.method], np.float64),
-            np.zeros(size, np.int64),
-            np.empty(size, np.int32),
-            np.empty(2 * size, np.int64),
-            np.empty(size, np.float32),
-        )
+
+def with_workspace(kernel: Callable[..., None], measure: Measure) -> Callable[..., None]:
+    """The kernel, with a new workspace as the last argument of each call."""
+    size = len(measure.ranks) + _PADDING + LANES
+
+    def call(*arguments: Any) -> None:
+        sums = aligned_zeros(size * _SUMS[measure.method], np.float64)
+        found, keys = np.empty(size, np.int32), np.empty(2 * size, np.int64)
+        dots = np.empty(size, np.float32)
+        kernel(*arguments, Workspace(sums, np.zeros(size, np.int64), found, keys, dots))
+
+    return call
 
 
 @kernel
-def column_norms(postings: Sparse, norms: Floats) -> None:
-    """The norm of each candidate's whole row, into zeros."""
+def column_totals(postings: Sparse, counts: Ints, squares: Floats) -> None:
+    """Add up each candidate's cells and squared values."""
     for cell in range(len(postings[1])):
-        norms[np.uint32(postings[1][cell])] += postings[2][cell] ** 2
-    for candidate in range(len(norms)):
-        norms[candidate] = np.sqrt(norms[candidate])
+        counts[np.uint32(postings[1][cell])] += 1
+        squares[np.uint32(postings[1][cell])] += postings[2][cell] ** 2
 
 
 @inner

@@ -1,59 +1,79 @@
-"""The dot products of all rows of a sparse table with each other, a panel of rows at a time.
+"""The dot products of all items with each other, a panel of items at a time.
 
-A panel is `LANES` rows made dense, so one pass over another row gives that many products. Rows
-come longest first, and a panel meets only its own rows and later ones: each pair is met once, at
-the cost of the shorter row. The float32 sums are exact for clicks, stars and half stars.
+A panel is `LANES` items made dense, so one pass over another item's ratings gives that many
+products. Items come most rated first, and a panel meets only its own items and later ones: each
+pair is met once, at the cost of the less rated item. Users are taken a slab at a time, so that the
+panel stays in the cache. The float32 sums are exact for clicks, stars and half stars.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import kernel
-from recpilot.kernels.vectors import aligned_zeros, load, splat, store
-
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
+from recpilot.kernels.vectors import load, splat, store
 
 LANES = 32
+SLAB = 2048  # users
 
 
-def panel_products(
-    first: int, last: int, rows: Sparse, order: Ints, width: int, band: Floats
-) -> None:
-    """band[p, r, lane] = row r · row (p × LANES + lane), for r from p × LANES on.
+class Slabs(NamedTuple):
+    """Ratings by slab and then by item: item i has the cells from starts[slab, i] to the next."""
 
-    Rows count along `order`. The table has `width` columns.
-    """
-    for panel in range(first, last):
-        later = order[panel * LANES :]
-        members = later[:LANES]
-        # Columns that the panel lacks share slot 0, which keeps it small enough for the cache.
-        room = 1 + min(width, int((rows[0][members + 1] - rows[0][members]).sum()))
-        slots, dense = np.zeros(width, np.int32), aligned_zeros(room * LANES, np.float32)
-        _multiply(rows, members, later, slots, dense, band[panel, panel * LANES :])
+    starts: Ints
+    users: Ints  # uint16, counted from the slab's first user
+    values: Floats  # float32
 
 
 @kernel
-def _multiply(
-    rows: Sparse, members: Ints, others: Ints, slots: Ints, dense: Floats, products: Floats
+def fill_slabs(
+    first: int, last: int, by_user: tuple[Ints, Ints, Floats], places: Ints, slabs: Slabs
 ) -> None:
-    starts, columns, values = rows
-    used = 0
-    for lane in range(len(members)):
-        # Unsigned indices spare a check for negative ones.
-        for cell in range(np.uint64(starts[members[lane]]), np.uint64(starts[members[lane] + 1])):
-            column = np.uint32(columns[cell])
-            used += slots[column] == 0
-            slots[column] = slots[column] or used
-            dense[slots[column] * LANES + lane] = values[cell]
-    for row in range(len(others)):
-        a = b = c = d = splat(np.float32(0))
-        for cell in range(np.uint64(starts[others[row]]), np.uint64(starts[others[row] + 1])):
-            at, value = slots[np.uint32(columns[cell])] * LANES, splat(np.float32(values[cell]))
-            a, b = a + value * load(dense, at), b + value * load(dense, at + 8)
-            c, d = c + value * load(dense, at + 16), d + value * load(dense, at + 24)
-        store(products, row * LANES, a)
-        store(products, row * LANES + 8, b)
-        store(products, row * LANES + 16, c)
-        store(products, row * LANES + 24, d)
+    """A counting sort of each slab by `places[item]`. `starts` is zeros, two wider than that."""
+    rows, items, values = by_user
+    for slab in range(first, last):
+        top, bottom = slab * SLAB, min((slab + 1) * SLAB, len(rows) - 1)
+        starts = slabs.starts[slab]
+        for cell in range(rows[top], rows[bottom]):
+            starts[places[items[cell]] + 2] += 1
+        starts[0] = starts[1] = rows[top]
+        for place in range(2, len(starts)):
+            starts[place] += starts[place - 1]
+        # Each start runs up to that of the next item, which is where it then belongs.
+        for user in range(top, bottom):
+            for cell in range(rows[user], rows[user + 1]):
+                place = places[items[cell]] + 1
+                slabs.users[starts[place]], slabs.values[starts[place]] = user - top, values[cell]
+                starts[place] += 1
+
+
+@kernel
+def panel_products(slabs: Slabs, top: int, dense: Floats, products: Floats) -> None:
+    """products[i, lane] += item (top + i) · item (top + lane).
+
+    `dense` is SLAB × LANES zeros, before and after.
+    """
+    starts, users, values = slabs
+    for slab in range(len(starts)):
+        bounds = starts[slab, top:]
+        members = min(LANES, len(products))
+        for lane in range(members):
+            for cell in range(bounds[lane], bounds[lane + 1]):
+                dense[users[cell] * LANES + lane] = values[cell]
+        for item in range(len(products)):
+            to = item * LANES
+            a, b = load(products, to), load(products, to + 8)
+            c, d = load(products, to + 16), load(products, to + 24)
+            # Unsigned indices spare a check for negative ones.
+            for place in range(np.uint64(bounds[item]), np.uint64(bounds[item + 1])):
+                at, value = users[place] * LANES, splat(values[place])
+                a, b = a + value * load(dense, at), b + value * load(dense, at + 8)
+                c, d = c + value * load(dense, at + 16), d + value * load(dense, at + 24)
+            store(products, to, a)
+            store(products, to + 8, b)
+            store(products, to + 16, c)
+            store(products, to + 24, d)
+        for lane in range(members):
+            for cell in range(bounds[lane], bounds[lane + 1]):
+                dense[users[cell] * LANES + lane] = 0.0

@@ -17,7 +17,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from recpilot.arrays import Floats
+from recpilot.arrays import Array, Floats
 
 Vector: TypeAlias = Floats
 _Generator: TypeAlias = Callable[[Any, Any, Any, Any], Any]
@@ -54,6 +54,10 @@ def total(vector: Vector) -> Any:
     return vector.sum()
 
 
+def prefetch(array: Array, place: Any) -> None:
+    """Ask for a cache line that will soon be read. Any place is safe."""
+
+
 class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, lane: Any) -> None:
         self.lane = lane
@@ -80,16 +84,25 @@ def _held_by(array: Any) -> _VectorType | None:
     return _VectorType(array.dtype) if flat else None
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     place = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    vector = context.get_value_type(_held_by(signature.args[0]))
-    return builder.bitcast(builder.gep(array.data, [place]), vector.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [place]), pointee.as_pointer())
+
+
+@_compiles(prefetch, lambda array, place: types.none, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address = _address(context, builder, signature, arguments, ir.IntType(8))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep close, data
+    return context.get_dummy_value()
 
 
 @_compiles(load, lambda array, place: _held_by(array), types.Array, types.Integer)
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_address(context, builder, signature, arguments), align=4)
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(_address(context, builder, signature, arguments, vector), align=4)
 
 
 @_compiles(
@@ -100,7 +113,8 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     _VectorType,
 )
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+    vector = arguments[2]
+    builder.store(vector, _address(context, builder, signature, arguments, vector.type), align=4)
     return context.get_dummy_value()
 
 

@@ -1,5 +1,6 @@
 """Items that are rated alike."""
 
+from abc import abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import summed_rows, tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import Model
+from recpilot.recommenders.model import History, Model, Recommendation
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similar_items import SimilarItems
 from recpilot.recommenders.similarity import (
@@ -23,6 +24,7 @@ from recpilot.recommenders.similarity import (
     residuals,
     row_means,
 )
+from recpilot.recommenders.visitor_lists import VisitorLists
 
 
 class ItemKNN(NeighborSettings):
@@ -35,22 +37,34 @@ class ItemKNN(NeighborSettings):
         return (ItemVotes if ratings.implicit else ItemKNNModel)(settings, ratings)
 
 
-class ItemNeighbors:
+class ItemNeighbors(Model):
     """The similarities between items. Nothing is computed before it is asked for."""
 
     settings: ItemKNN
-    ratings: Ratings
 
     @cached_property
-    def _tables(self) -> tuple[Candidates, Rows]:
+    def _candidates(self) -> Candidates:
         ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
-        sides = ratings.derived(fitted_residuals) if shrunk else (ratings.by_user, ratings.by_item)
-        return Candidates(self.settings, sides[0], len(ratings.item_ids)), sides[1]
+        by_user = ratings.derived(fitted_residuals)[0] if shrunk else ratings.by_user
+        return Candidates(self.settings, by_user, len(ratings.item_ids))
+
+    def _by_item(self) -> Rows:
+        ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
+        return ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
+
+    @cached_property
+    def _visitors(self) -> VisitorLists:
+        return self._visitor_lists()
+
+    @abstractmethod
+    def _visitor_lists(self) -> VisitorLists: ...
+
+    def recommend(self, history: History, n: int = 10) -> list[Recommendation]:
+        return self._visitors.recommend(history, n) or super().recommend(history, n)
 
     def nearest(self, n: int) -> Rows:
         """Each item's `n` most similar items, by number, best first."""
-        candidates, by_item = self._tables
-        return candidates.nearest_to_each(by_item, n)
+        return self._candidates.nearest_to_each(self._by_item, n)
 
     def similar_items(self, n: int = 10) -> SimilarItems:
         """A mapping from every item to its `n` most similar others, as (item, similarity)."""
@@ -80,8 +94,11 @@ class ItemVotes(ItemNeighbors, ListModel):
     def top(self, histories: Histories, n: int) -> Rows:
         return self.ranked(histories, n, 0)
 
+    def _visitor_lists(self) -> VisitorLists:
+        return VisitorLists(self, self.table)
 
-class ItemKNNModel(ItemNeighbors, Model):
+
+class ItemKNNModel(ItemNeighbors):
     def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
         self.bias = Bias().fit(ratings)
         super().__init__(settings.name, ratings, self.bias)
@@ -98,10 +115,10 @@ class ItemKNNModel(ItemNeighbors, Model):
         return rated._replace(values=rated.values - self._means[rated.columns])
 
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
-        rated, (candidates, by_item) = histories.rated, self._tables
+        rated = histories.rated
         targets, query = np.unique(items, return_inverse=True)
-        taste = candidates.weighted_means(
-            by_item.take(targets), targets, query, self._deviations(rated), who
+        taste = self._candidates.weighted_means(
+            self._by_item().take(targets), targets, query, self._deviations(rated), who
         )
         by_bias = self.settings.center == "bias"
         centers = self.bias.unclipped(rated, who, items) if by_bias else self._means[items]
@@ -115,17 +132,24 @@ class ItemKNNModel(ItemNeighbors, Model):
         by_bias = self.settings.center == "bias"
         return taste + (self.bias.score_all(histories) if by_bias else self._means)
 
+    def _weigh(self, rated: Rows) -> tuple[Rows, Averaging]:
+        """`score_all` in the terms of the list kernel."""
+        damping = float(self.settings.damping)
+        if self.settings.center == "mean":
+            return self._deviations(rated), Averaging(np.zeros(rated.height), self._means, damping)
+        offsets = self.bias.offsets
+        generosity, deviations = offsets.split(rated, only_varied=True)
+        averaging = Averaging(offsets.mean + generosity, offsets.items, damping)
+        return Rows(rated.starts, rated.columns, deviations), averaging
+
     def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
-        rated, table = histories.rated, self._votes.table
-        if self.settings.center == "bias":
-            offsets = self.bias.offsets
-            generosity, deviations = offsets.split(rated, only_varied=True)
-            centers = offsets.mean + generosity, offsets.items
-            weights = Rows(rated.starts, rated.columns, deviations)
-        else:
-            centers, weights = (np.zeros(rated.height), self._means), self._deviations(rated)
-        averaging = Averaging(*centers, float(self.settings.damping))
-        return top_of_rows(weights, table, rated, tie_breaks(table.height, seed), n, averaging)
+        (weights, averaging), table = self._weigh(histories.rated), self._votes.table
+        ties = tie_breaks(table.height, seed)
+        return top_of_rows(weights, table, histories.rated, ties, n, averaging)
+
+    def _visitor_lists(self) -> VisitorLists:
+        weigh = None if self.settings.similarity == "cosine" else self._weigh
+        return VisitorLists(self, self._votes.table, weigh)
 
     def top(self, histories: Histories, n: int) -> Rows:
         if self.settings.similarity == "cosine":

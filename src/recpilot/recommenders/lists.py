@@ -11,6 +11,7 @@ from recpilot.data.rows import Rows
 from recpilot.kernels.lists import (
     SUMMING,
     Averaging,
+    Scratch,
     add_rows,
     best_of_rows,
     best_unseen,
@@ -104,14 +105,14 @@ def top_of_rows(
     items, best = _empty_lists(people, min(n, len(ties)))
 
     def rank(first: int, last: int) -> None:
-        scratch = _scratch(len(ties))
-        best_of_rows(first, last, weights, table, averaging, seen, ties, scratch, items, best)
+        tuples = weights[:], table[:], averaging[:], seen[:]
+        best_of_rows(first, last, *tuples, ties, items, best, scratch(len(ties)))
 
     in_blocks(rank, people, weights.block(_VOTES_A_BLOCK * table.height // (len(table.values) + 1)))
     return _filled(items, best)
 
 
-def _scratch(item_count: int) -> tuple[Floats, Floats, Ints]:
+def scratch(item_count: int) -> Scratch:
     """Kept between calls, because clearing a large catalogue takes longer than one list does."""
     if getattr(_THIS_THREAD, "room", 0) < item_count:
         arrays = np.zeros(item_count), np.zeros(item_count), np.zeros(item_count, np.int32)

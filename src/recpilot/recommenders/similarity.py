@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -14,15 +14,14 @@ from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.kernels import neighbors as kernels
 from recpilot.kernels.grouping import group
-from recpilot.kernels.panels import LANES, panel_products
 from recpilot.kernels.threads import in_blocks
+from recpilot.recommenders.all_cosines import nearest_by_panels, panels_pay
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.lists import tie_ranks
 
 Similarity: TypeAlias = Literal["shrunk", "pearson", "cosine"]
 _METHODS = {"shrunk": kernels.SHRUNK, "pearson": kernels.PEARSON, "cosine": kernels.COSINE}
 _VISITS_A_BLOCK = 5_000_000
-_CELLS_A_BAND = 4_000_000
 
 
 class NeighborSettings(Frozen):
@@ -77,15 +76,19 @@ class Candidates:
     @cached_property
     def measure(self) -> kernels.Measure:
         method = _METHODS[self.settings.similarity or "shrunk"]
-        norms, shrinkage = np.zeros(0), self.settings.shrinkage
-        if method == kernels.COSINE:
-            norms = np.zeros(self.count)
-            kernels.column_norms(self.postings, norms)
+        norms = np.sqrt(self._totals[1]) if method == kernels.COSINE else np.zeros(0)
+        shrinkage = self.settings.shrinkage
         if shrinkage is None:
             shrinkage = 100 if method == kernels.SHRUNK else 0
         bits = self.count.bit_length()
         steps = 1e12 if bits <= 23 else 1e9  # a key has 63 bits
         return kernels.Measure(method, float(shrinkage), norms, tie_ranks(self.count), bits, steps)
+
+    @cached_property
+    def _totals(self) -> tuple[Ints, Floats]:
+        counts, squares = np.zeros(self.count, np.int64), np.zeros(self.count)
+        kernels.column_totals(self.postings, counts, squares)
+        return counts, squares
 
     @cached_property
     def _by_rank(self) -> Ints:
@@ -100,22 +103,14 @@ class Candidates:
         """The cells visited if every candidate is a query."""
         return int(np.square(self.postings.lengths).sum())
 
-    def _run(self, kernel: Callable[..., None], count: int, block: int, *arguments: Any) -> None:
-        measure = self.measure
-
-        def work(first: int, last: int) -> None:
-            kernel(first, last, *arguments, kernels.Workspace.of(measure))
-
-        in_blocks(work, count, block)
-
     def weighted_means(
         self, queries: Rows, selves: Ints, query: Ints, lists: Rows, listed: Ints
     ) -> Floats:
         """For each k, the weighted mean of row `listed[k]` of `lists`, as seen from `query[k]`."""
         starts, order = group(query.astype(np.int32), queries.height)
         means = np.empty(len(order))
-        self._run(
-            kernels.weighted_means,
+        in_blocks(
+            kernels.with_workspace(kernels.weighted_means, self.measure),
             queries.height,
             self._block(queries),
             queries,
@@ -136,34 +131,18 @@ class Candidates:
         """Each query's `n` most similar candidates, best first, if they are similar at all."""
         keys = np.zeros((queries.height, min(n, self.count)), np.int64)
         arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
-        self._run(kernels.most_similar, queries.height, self._block(queries), *arguments)
+        most_similar = kernels.with_workspace(kernels.most_similar, self.measure)
+        in_blocks(most_similar, queries.height, self._block(queries), *arguments)
         return self._unpacked(keys)
 
-    def nearest_to_each(self, rows: Rows, n: int) -> Rows:
-        """`nearest` for the candidates themselves, whose `rows` are the transposed postings."""
-        order = np.argsort(-rows.lengths, kind="stable")[: np.count_nonzero(rows.lengths)]
-        if not self._panels_pay(rows.lengths[order]):
-            return self.nearest(rows, np.arange(self.count), n)
+    def nearest_to_each(self, rows: Callable[[], Rows], n: int) -> Rows:
+        """`nearest` for the candidates themselves. `rows` gives the transposed postings."""
+        counts = self._totals[0]
+        if not panels_pay(self.postings, counts, self.measure):
+            return self.nearest(rows(), np.arange(self.count), n)
         keys = np.zeros((self.count, min(n, self.count)), np.int64)
-        norms, ranks = self.measure.norms[order], self.measure.ranks[order]
-        measure = self.measure._replace(norms=norms, ranks=ranks)
-        space = np.empty(max(_CELLS_A_BAND, 8 * LANES * len(order)), np.float32)
-        start = 0
-        while height := max(len(order) - start, 0):
-            panels = min(len(space) // (height * LANES), -(-height // LANES))
-            band = space[: panels * height * LANES].reshape(panels, height, LANES)
-            step = 1 + _VISITS_A_BLOCK // 10 // (len(rows.values) + 1)
-            in_blocks(panel_products, panels, step, rows, order[start:], self.postings.height, band)
-            self._run(kernels.merge_band, height, 8 * LANES, start, band, order, measure, keys)
-            start += panels * LANES
+        nearest_by_panels(self.postings, counts, self.measure, keys)
         return self._unpacked(keys)
-
-    def _panels_pay(self, lengths: Ints) -> bool:
-        """Whether dense panels beat sparse visits, for rows of these falling lengths."""
-        if self.measure.method != kernels.COSINE or not 1e-9 < self.measure.norms.max() < 1e15:
-            return False
-        passes = lengths @ (np.arange(len(lengths)) // LANES + 1)
-        return bool(3 * passes + 2 * len(lengths) ** 2 < self._visits)
 
     def _unpacked(self, keys: Ints) -> Rows:
         in_blocks(lambda first, last: keys[first:last].sort(), len(keys), 2048)

@@ -1,0 +1,148 @@
+"""Time recpilot beside its fastest peers, once their answers agree. Needs Linux and uv.
+
+    python benchmarks/peers.py
+    python benchmarks/peers.py --data narrow sparse dense ratings.csv --work similar all_lists
+
+Each peer gets its own environment under benchmarks/.work/, and each job its own process.
+The exit code is 1 if an answer differs.
+"""
+
+import argparse
+import functools
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import recpilot as rp
+from recpilot.data.generating import generate
+
+HERE = Path(__file__).parent
+WORK = HERE / ".work"
+PEERS = {
+    "cornac": "cornac==3.0.1",
+    "similaripy": "similaripy==0.7.0",
+    "implicit": "implicit==0.7.3",
+    "surprise": "scikit-surprise==1.1.5",
+}
+# As in MovieLens 1M, whose squared counts sum to 3.9e8 over users and 8e8 over items.
+SKEW = {"activity": 0.95, "popularity": 1.35, "dimensions": 8, "categories": 0}
+SHAPES = {
+    "1M": {"users": 6040, "items": 3706, "density": 0.045, **SKEW},
+    "10M": {"users": 70_000, "items": 10_000, "density": 0.0143, **SKEW},
+    "narrow": {"users": 100_000, "items": 200, "density": 0.05, **SKEW},
+    "sparse": {"users": 20_000, "items": 150_000, "density": 0.0003, **SKEW},
+    "dense": {"users": 2000, "items": 1000, "density": 0.5},
+    "small": {"users": 400, "items": 300, "density": 0.5},
+}
+CLOSE_RMSE = 1.005
+
+
+@functools.cache
+def python_of(library):
+    if library == "recpilot":
+        return sys.executable
+    python = WORK / library / "bin" / "python"
+    if not python.exists():
+        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, WORK / library], check=True)
+    subprocess.run(["uv", "pip", "install", "-q", "--python", python, PEERS[library]], check=True)
+    return python
+
+
+def prepare(name):
+    """The folder with the ratings of a shape or of a file, a fifth of them marked as hidden."""
+    source = Path(name)
+    folder = WORK / "data" / (name if name in SHAPES else f"{source.parent.name}-{source.stem}")
+    if name not in SHAPES or not (folder / "data.npz").exists():
+        rated = (generate(**SHAPES[name]) if name in SHAPES else rp.read_ratings(source)).by_user
+        hidden = np.random.default_rng(0).random(len(rated.values)) < 0.2
+        folder.mkdir(parents=True, exist_ok=True)
+        columns = {"users": rated.rows, "items": rated.columns, "values": rated.values}
+        np.savez(folder / "data.npz", hidden=hidden, **columns)
+    return folder
+
+
+@functools.cache
+def run(library, job, folder):
+    name = f"{library}_{job}"
+    subprocess.run([python_of(library), HERE / "peer_jobs.py", name, folder], check=True)
+    with np.load(folder / f"{name}.npz") as outcome:
+        return dict(outcome)
+
+
+def require(condition, message):
+    if not condition:
+        sys.exit(f"The answers differ: {message}")
+
+
+def equal_answers(peer, job, folder, tolerance=1e-4):
+    ours, theirs = run("recpilot", job, folder), run(peer, job, folder)
+    gap = (abs(ours["answer"] - theirs["answer"]) / np.maximum(abs(ours["answer"]), 1)).max()
+    require(gap <= tolerance, f"by {gap:.1e} from {peer}'s, in {job}")
+    yield peer, theirs["seconds"], ours["seconds"], f"equal to {gap:.0e}"
+
+
+def user_knn(folder):
+    run("recpilot", "user_knn", prepare("small"))  # compiles, which would count as memory
+    ours, theirs = run("recpilot", "user_knn", folder), run("cornac", "user_knn", folder)
+    with np.load(folder / "data.npz") as data:
+        actual = data["values"][data["hidden"]]
+    errors = [np.sqrt(np.mean((side["answer"] - actual) ** 2)) for side in (theirs, ours)]
+    check = f"RMSE {errors[0]:.4f} and {errors[1]:.4f}"
+    require(errors[1] <= errors[0] * CLOSE_RMSE, check)
+    memory = f"peak {theirs['megabytes']:,.0f} MB and {ours['megabytes']:,.0f} MB"
+    yield "cornac", theirs["seconds"], ours["seconds"], f"{check}; {memory}"
+
+
+def one_default_list(folder):
+    """No peer has this formula, so it is set beside the peer's plain sum of votes."""
+    run("recpilot", "one_list", folder)
+    ours, theirs = run("recpilot", "one_default_list", folder), run("implicit", "one_list", folder)
+    yield "implicit", theirs["seconds"], ours["seconds"], "not compared: another formula"
+
+
+def factors(folder):
+    """Each side's quickest setting that comes within 0.5% of the best RMSE that both can reach."""
+    ours = run("recpilot", "factors", folder)
+    for peer in ("cornac", "surprise"):
+        sides = run(peer, "factors", folder), ours
+        best = [np.nanmin(side["answer"]) for side in sides]
+        goal = max(best) * CLOSE_RMSE
+        seconds = [side["seconds"][side["answer"] <= goal].min() for side in sides]
+        default = f"default: {ours['answer'][-1]:.4f} in {ours['seconds'][-1] * 1e3:.0f} ms"
+        yield peer, *seconds, f"RMSE {goal:.4f}; best {best[0]:.4f} and {best[1]:.4f}; {default}"
+
+
+COMPARISONS = {
+    "pearson": functools.partial(equal_answers, "surprise", "pearson", tolerance=1e-9),
+    "user_knn": user_knn,
+    "similar": functools.partial(equal_answers, "similaripy", "similar"),
+    "similar_clicks": functools.partial(equal_answers, "similaripy", "similar_clicks"),
+    "all_lists": functools.partial(equal_answers, "similaripy", "all_lists"),
+    "one_list": functools.partial(equal_answers, "implicit", "one_list"),
+    "one_default_list": one_default_list,
+    "factors": factors,
+}
+# Pearson needs data without ties, which each library breaks in its own way.
+EVERYDAY = [work for work in COMPARISONS if work != "pearson"]
+PLAN = {"small": ["pearson"], "1M": EVERYDAY, "10M": ["similar", "similar_clicks"]}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", nargs="+", default=PLAN, help=f"files, or {', '.join(SHAPES)}")
+    parser.add_argument("--work", nargs="+", choices=COMPARISONS)
+    options = parser.parse_args()
+    print("| Work | Data | Peer | Peer, ms | recpilot, ms | Ratio | Answers (peer first) |")
+    print("|---|---|---|---|---|---|---|")
+    for name in options.data:
+        folder = prepare(name)
+        for work in options.work or PLAN.get(name, EVERYDAY[1:]):
+            for peer, theirs, ours, check in COMPARISONS[work](folder):
+                times = f"{theirs * 1e3:.5g} | {ours * 1e3:.4g} | {theirs / ours:.1f}×"
+                print(f"| {work} | {folder.name} | {peer} | {times} | {check} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
