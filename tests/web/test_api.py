@@ -103,7 +103,9 @@ def test_an_empty_study_names_its_fallbacks(api):
     client.post("/api/ratings", json=GOOD)
     for _ in range(2):
         answer = ask(client, user="u", n=100)
-        assert answer["source"] == "catalog"
+        assert (answer["source"], answer["mode"]) == ("catalog", "scanning")
+        anonymous = client.post("/api/recommendations", json={"history": {"i0": 1}}).json()
+        assert (anonymous["mode"], anonymous["items"]) == ("scanning", answer["items"][:10])
         assert {entry["item"] for entry in answer["items"]} == {f"i{n}" for n in range(1, 12)}
         similar = client.get("/api/similar?item=i0").json()
         assert similar["source"] == "category"

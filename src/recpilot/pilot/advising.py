@@ -10,9 +10,9 @@ from recpilot.errors import InputError
 from recpilot.pilot.browsing import Shelf
 from recpilot.pilot.changes import rows_of
 from recpilot.pilot.live import Live, State
+from recpilot.pilot.models import RECENT
 
 Source: TypeAlias = Literal["cf", "bias", "item average", "category", "catalog", "none"]
-_RECENT = 10  # the last ratings, which show the mode that someone is in
 
 
 class Entry(NamedTuple):
@@ -121,7 +121,7 @@ class Adviser:
             return Advice([], mode, None)
         latest = [] if person is None or recent else _latest_modes(state, person)
         if not latest and state.models:
-            shares = state.models.cf.infer_mode(dict(list(recent.items())[-_RECENT:]))
+            shares = state.models.infer_mode(recent)
         else:
             latest = latest or list(self.live.modes)
             shares = {name: latest.count(name) / len(latest) for name in self.live.modes}
@@ -146,7 +146,7 @@ def _latest_modes(state: State, person: str) -> list[str]:
     ratings = state.ratings
     if ratings is None or ratings.times is None or person in state.changes:
         timed = sorted((when, key) for key, (_, when) in state.cells(person).items())
-        return [mode for _, (_, mode) in timed[-_RECENT:]]
+        return [mode for _, (_, mode) in timed[-RECENT:]]
     rows = rows_of(ratings, person)
-    latest = ratings.modes[rows][np.argsort(ratings.times[rows], kind="stable")[-_RECENT:]]
+    latest = ratings.modes[rows][np.argsort(ratings.times[rows], kind="stable")[-RECENT:]]
     return [ratings.mode_ids.labels[number] for number in latest.tolist()]

@@ -1,5 +1,9 @@
 """The studies' recommenders, fitted once on the ratings of one moment."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
 from recpilot.data.modes import in_mode
 from recpilot.data.ratings import Ratings
 from recpilot.pilot.changes import rows_of
@@ -9,6 +13,7 @@ from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.mode_aware import ModeAware
 
 MOST_SIMILAR = 50
+RECENT = 10  # the last ratings, which show the mode that someone is in
 
 
 class Models:
@@ -21,9 +26,17 @@ class Models:
             for mode in settings.mode_names
             for number in [ratings.mode_ids.numbers[mode]]
         }
+        counts = np.bincount(ratings.modes, minlength=len(ratings.mode_ids))
+        self._shares = dict(zip(ratings.mode_ids, (counts / len(ratings)).tolist(), strict=True))
         # Whatever is worked out on first use is worked out now, and not in somebody's request.
-        person, item = ratings.user_ids[0], ratings.item_ids[0]
+        person = ratings.user_ids[0]
         rows_of(ratings, person)
-        self.cf.recommend({item: ratings.scale[1]})
+        self.infer_mode({ratings.item_ids[0]: ratings.scale[1]})
         for mode in ratings.mode_ids:
             self.cf.recommend(person, mode=mode)
+
+    def infer_mode(self, history: Mapping[str, float]) -> dict[str, float]:
+        """The probability of each mode. Where only one has ratings, there is nothing to infer."""
+        if not history or 1 in self._shares.values():
+            return self._shares
+        return self.cf.infer_mode(dict(list(history.items())[-RECENT:]))
