@@ -197,7 +197,7 @@ def similaripy_all_lists(data):
 
     rated, table = data.matrix(), data.neighbors().astype(np.float32)
     seconds, lists = similaripy_best(
-        similaripy.dot_product, rated, table, k=LISTED, filter_cols=rated
+        similaripy.dot_product, rated, table, k=LISTED, filter_cols=data.matrix(clicks=True)
     )
     return seconds, best_first(lists.indptr, lists.data, LISTED)
 

@@ -117,7 +117,10 @@ def _similarities(
     measure: Measure,
     space: Workspace,
 ) -> np.int64:
-    """List the candidates that share a column in `found`, with their `keys`, and count them."""
+    """List the candidates that share a column in `found`, with their `keys`, and count them.
+
+    A candidate may be listed again, then with the key 0.
+    """
     method, shrinkage, norms, ranks, bits, steps = measure
     sums, _, found, keys, _ = space
     width, count, norm = np.uint64(_SUMS[method]), np.uint64(0), 0.0
@@ -133,11 +136,11 @@ def _similarities(
         for candidate in range(np.uint64(len(ranks))):
             found[count] = candidate
             count += np.uint64(sums[candidate * width] != 0)
-    norm, kept = np.sqrt(norm), np.uint64(0)
+    norm = np.sqrt(norm)
     for listed in range(count):
         other = np.uint32(found[listed])
         at = other * width
-        # The sums are cleared as they are read, so a candidate that is listed again is unusable.
+        # The sums are cleared as they are read, so a second reading finds nothing.
         if method == COSINE:
             similarity = sums[at] / (norm * norms[other] + shrinkage)
             sums[at] = 0.0
@@ -151,10 +154,8 @@ def _similarities(
                 x, y = sums[at + np.uint64(5)], sums[at + np.uint64(7)]
                 similarity = _pearson(shared, xy, xx, yy, x, y)
                 store(sums, at + np.uint64(4), splat(0.0))
-        key = _key(similarity, ranks[other], bits, steps)
-        found[kept], keys[kept] = other, key
-        kept += np.uint64((key > 0) & (other != itself))
-    return np.int64(kept)
+        keys[listed] = _key(similarity, ranks[other], bits, steps) * (other != itself)
+    return np.int64(count)
 
 
 @inner
@@ -218,7 +219,7 @@ def weighted_means(
             continue
         count = _similarities(query, queries, selves[query], postings, measure, space)
         for place in range(np.uint64(count)):
-            by_candidate[np.uint32(found[place])] = keys[place]
+            by_candidate[np.uint32(found[place])] |= keys[place]
         for target in range(targets[0][query], targets[0][query + 1]):
             start = starts[targets[1][target]]
             length = starts[targets[1][target] + 1] - start
@@ -299,16 +300,13 @@ def merge_band(
 
 
 @kernel
-def unpack_keys(nearest: Ints, measure: Measure, by_rank: Ints, rows: Sparse) -> None:
+def unpack_keys(
+    first: int, last: int, nearest: Ints, measure: Measure, by_rank: Ints, rows: Sparse
+) -> None:
     """From rising rows of keys to rows of (candidate, similarity), best first."""
     starts, others, similarities = rows
-    cell = 0
-    for row in range(len(nearest)):
-        for place in range(nearest.shape[1] - 1, -1, -1):
-            key = nearest[row, place]
-            if key == 0:
-                break
-            others[cell] = by_rank[key & ((1 << measure.bits) - 1)]
+    for row in range(first, last):
+        for place in range(starts[row + 1] - starts[row]):
+            key, cell = nearest[row, nearest.shape[1] - 1 - place], np.uint64(starts[row] + place)
+            others[cell] = by_rank[np.uint64(key & ((1 << measure.bits) - 1))]
             similarities[cell] = (key >> measure.bits) / measure.steps
-            cell += 1
-        starts[row + 1] = cell

@@ -22,6 +22,7 @@ from recpilot.recommenders.lists import tie_ranks
 Similarity: TypeAlias = Literal["shrunk", "pearson", "cosine"]
 _METHODS = {"shrunk": kernels.SHRUNK, "pearson": kernels.PEARSON, "cosine": kernels.COSINE}
 _VISITS_A_BLOCK = 5_000_000
+_KEYS_A_BLOCK = 200_000
 
 
 class NeighborSettings(Frozen):
@@ -145,8 +146,14 @@ class Candidates:
         return self._unpacked(keys)
 
     def _unpacked(self, keys: Ints) -> Rows:
-        in_blocks(lambda first, last: keys[first:last].sort(), len(keys), 2048)
-        count = np.count_nonzero(keys)
-        rows = Rows(np.zeros(len(keys) + 1, np.int64), np.empty(count, np.int32), np.empty(count))
-        kernels.unpack_keys(keys, self.measure, self._by_rank, rows)
+        starts, block = np.zeros(len(keys) + 1, np.int64), 1 + _KEYS_A_BLOCK // keys.shape[1]
+
+        def sort(first: int, last: int) -> None:
+            keys[first:last].sort()
+            starts[first + 1 : last + 1] = np.count_nonzero(keys[first:last], axis=1)
+
+        in_blocks(sort, len(keys), block)
+        np.cumsum(starts, out=starts)
+        rows = Rows(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+        in_blocks(kernels.unpack_keys, len(keys), block, keys, self.measure, self._by_rank, rows)
         return rows
