@@ -78,6 +78,21 @@ def test_a_gain_that_shuffled_labels_share_is_no_mode_effect():
     assert decide(arm, arm, 0.01, control_passed=True) == "cannot_tell"
 
 
+def test_opposite_tastes_that_cancel_when_pooled_do_not_advise_against_building():
+    one = rp.generate(users=800, items=200, density=0.35, taste=0.6)
+    rows = one.to_columns()
+    bias = rp.Bias().fit(one).predict(rows["user"], rows["item"])
+    values = np.concatenate([one.values, 2 * bias - one.values])
+    both = rp.build_ratings(
+        np.tile(one.users, 2), np.tile(one.items, 2), values, np.repeat(["a", "b"], len(one))
+    )
+    quick = {"draws": 1, "details": False}
+    result = rp.assess(both, studies=["accuracy", "modes"], accuracy=quick, modes=quick)
+    assert result.accuracy.gain.high < 0.01
+    assert (result.modes.verdict, result.accuracy.verdict) == ("separate", "cannot_tell")
+    assert "each mode alone" in result.advice.next_step
+
+
 def test_depaulmovie_runs_with_its_companions(real_data):
     ratings = rp.read_ratings(real_data("depaulmovie/ratings.txt"), mode_column="Companion")
     assert modes(ratings).tested_users > 50

@@ -4,7 +4,7 @@ from recpilot.report.accuracy_details import details, series_of
 from recpilot.report.blocks import Block, Chart, Section, percent, percent_range
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass, Point
-from recpilot.studies.evidence import Control
+from recpilot.studies.evidence import CONTRADICTED, Control
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"
 
@@ -50,7 +50,7 @@ def _answer(result: AccuracyResult) -> str:
         sure = f"That is surely below the {percent(result.target)} target."
     else:
         sure = result.reason or ""
-    if result.time_split and result.verdict == "cannot_tell" and not result.needs:
+    if result.time_split and result.reason == CONTRADICTED:
         later = result.time_split
         sure += (
             f" On the latest data the gain over {later.baseline} is {percent_range(later.gain)}."

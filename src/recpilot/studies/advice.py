@@ -4,7 +4,8 @@ from typing import Literal
 
 from recpilot.frozen import Frozen
 from recpilot.studies.accuracy.result import AccuracyResult
-from recpilot.studies.evidence import Needs
+from recpilot.studies.evidence import CONTRADICTED, Needs
+from recpilot.studies.modes.result import ModesResult
 from recpilot.studies.shopping.result import ShoppingResult
 from recpilot.studies.study_result import Skipped
 
@@ -13,6 +14,17 @@ class Advice(Frozen):
     decision: Literal["build", "personal_lists", "strip_only", "wait", "do_not_build", "collect"]
     headline: str
     next_step: str
+
+
+def in_light_of(accuracy: AccuracyResult | Skipped, modes: object) -> AccuracyResult | Skipped:
+    """The accuracy study pools the modes, so tastes that differ between them can cancel out."""
+    apart = isinstance(modes, ModesResult) and modes.verdict in ("separate", "blend")
+    if not apart or isinstance(accuracy, Skipped):
+        return accuracy
+    if accuracy.verdict != "helps" and accuracy.reason != CONTRADICTED:
+        update = {"verdict": "cannot_tell", "reason": _POOLED, "needs": None, "forecast": None}
+        return accuracy.model_copy(update=update)
+    return accuracy
 
 
 def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skipped | None) -> Advice:
@@ -40,6 +52,8 @@ def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skippe
             decision="do_not_build", headline="Don't build it.", next_step=f"Instead, {baseline}."
         )
     wanted = describe_needs(accuracy.needs) if accuracy.needs else _UNSETTLED
+    if accuracy.reason == _POOLED:
+        wanted = "First assess the rows of each mode alone: that may settle it."
     return Advice(
         decision="collect",
         headline="Collect more data.",
@@ -47,6 +61,7 @@ def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skippe
     )
 
 
+_POOLED = "This test pools the modes, and they differ, so it may understate the gain."
 _UNSETTLED = "A live test against the baseline, or a longer stretch of data, would settle it."
 _ADJUSTED = "rank items by their average rating, adjusted for how each user rates"
 _IN_PRACTICE = {

@@ -12,7 +12,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.recommenders.protocol import Recommender, name_of
 from recpilot.studies.accuracy import study as accuracy
-from recpilot.studies.advice import advise
+from recpilot.studies.advice import advise, in_light_of
 from recpilot.studies.context import Context
 from recpilot.studies.im import study as im
 from recpilot.studies.modes import study as modes
@@ -58,6 +58,8 @@ def run_studies(
         except UnsuitableDataError as reason:
             found[name] = Skipped(skipped=str(reason))
         seconds[name] = round(time.perf_counter() - start, 3)
+    if "accuracy" in found:
+        found["accuracy"] = in_light_of(found["accuracy"], found.get("modes"))
     if "accuracy" in found and not paper:
         found["advice"] = advise(found["accuracy"], found.get("shopping"))
     record = Run(

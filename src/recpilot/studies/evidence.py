@@ -6,6 +6,7 @@ from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval
 
 TOO_WIDE = "The interval is too wide to show or to rule out a useful gain."
+CONTRADICTED = "A test on the latest data, with models that know only the past, contradicts this."
 TOO_THIN = "The data is too thin: a typical effect, planted in it as a check, went unnoticed."
 
 

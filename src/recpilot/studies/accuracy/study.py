@@ -20,10 +20,9 @@ from recpilot.studies.accuracy.trials import Plan, time_trial
 from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import Design
-from recpilot.studies.evidence import TOO_THIN, TOO_WIDE
+from recpilot.studies.evidence import CONTRADICTED, TOO_THIN, TOO_WIDE
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
-_TIME = "A test on the latest ratings, with models that know only the past, contradicts this."
 
 
 def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> AccuracyResult:
@@ -50,7 +49,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     over_each = _gains_over_each_baseline(curve, design.contest.higher_is_better)
     extras: dict[str, Any] = {}
     if time_split and contradicts(verdict, gain, time_split.gain, target):
-        verdict, extras["reason"] = "cannot_tell", _TIME
+        verdict, extras["reason"] = "cannot_tell", CONTRADICTED
     elif verdict == "helps" and not all(over.low > 0 for over in over_each.values()):
         verdict, extras["reason"] = "cannot_tell", _RIVAL
     elif verdict == "cannot_tell" and control:
@@ -78,7 +77,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         curve=curve.points,
         growth=outlook.growth(curve),
         control=control,
-        forecast=None if extras.get("reason") == _TIME else outlook.forecast(curve, target),
+        forecast=None if extras.get("reason") == CONTRADICTED else outlook.forecast(curve, target),
         heterogeneity=outlook.heterogeneity(curve),
         time_split=time_split,
         user_scores=sorted(map(tuple, curve.pair(-1).T.round(5).tolist())),
