@@ -2,75 +2,33 @@
 
 A query is a user or an item. `postings` is the transposed table: for each column of a query, the
 other users or items that have it too. So the same kernels serve user kNN and item kNN.
-
-A similarity is kept as a key: an integer with the rounded similarity in its high bits, and the
-candidate's rank among ties in its low bits. So a query's keys are distinct, and similarities that
-differ only by rounding noise tie. The key 0 stands for no usable similarity.
+Similarities are held as the integer keys that `measure` describes.
 """
-
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import kernel
 from recpilot.kernels.inner import inner
-from recpilot.kernels.panels import LANES
-from recpilot.kernels.vectors import aligned_zeros, load, quad, splat, store
+from recpilot.kernels.measure import (
+    COSINE,
+    PADDING,
+    PEARSON,
+    SHRUNK,
+    SUMS,
+    Measure,
+    Sparse,
+    Workspace,
+)
+from recpilot.kernels.vectors import load, quad, splat, store
 
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
-
-PEARSON, SHRUNK, COSINE = range(3)
-_SUMS = (8, 4, 1)  # places that each method needs for a candidate
 _LEAST = 1e-9  # a smaller similarity is rounding noise
-_PADDING = 16  # keys are counted in whole runs of this many
-
-
-class Measure(NamedTuple):
-    method: int
-    shrinkage: float
-    norms: Floats  # of each candidate's whole row, for the cosine
-    ranks: Ints  # a permutation: of two equal candidates, the higher rank wins
-    bits: int  # key = round(similarity × steps) << bits | rank
-    steps: float
-
-
-class Workspace(NamedTuple):
-    """One thread's room. It is made outside the kernels, which then compile far sooner."""
-
-    sums: Floats  # zeros between queries
-    by_candidate: Ints  # keys, and zeros between queries
-    found: Ints
-    keys: Ints
-    dots: Floats
-
-
-def with_workspace(kernel: Callable[..., None], measure: Measure) -> Callable[..., None]:
-    """The kernel, with a new workspace as the last argument of each call."""
-    size = len(measure.ranks) + _PADDING + LANES
-
-    def call(*arguments: Any) -> None:
-        sums = aligned_zeros(size * _SUMS[measure.method], np.float64)
-        found, keys = np.empty(size, np.int32), np.empty(2 * size, np.int64)
-        dots = np.empty(size, np.float32)
-        kernel(*arguments, Workspace(sums, np.zeros(size, np.int64), found, keys, dots))
-
-    return call
-
-
-@kernel
-def column_totals(postings: Sparse, counts: Ints, squares: Floats) -> None:
-    """Add up each candidate's cells and squared values."""
-    for cell in range(len(postings[1])):
-        counts[np.uint32(postings[1][cell])] += 1
-        squares[np.uint32(postings[1][cell])] += postings[2][cell] ** 2
 
 
 @inner
 def _key(similarity: float, rank: int, bits: int, steps: float) -> int:
     usable = similarity > _LEAST  # false for the NaN of a zero norm
-    return (int((similarity if usable else 0.0) * steps + 0.5) << bits | rank) * usable
+    return (int((min(similarity, 1.0) if usable else 0.0) * steps + 0.5) << bits | rank) * usable
 
 
 @inner
@@ -105,7 +63,7 @@ def _pearson(count: float, xy: float, xx: float, yy: float, x: float, y: float) 
     varied = (spread > 1e-10 * xx) & (theirs > 1e-10 * yy)
     correlation = (xy - x * y / count) / np.sqrt(spread * theirs) if varied else 0.0
     # Two points lie on a line, whatever the rounding makes of them.
-    return 1.0 if (correlation > 1) | ((count == 2) & (correlation > 0)) else correlation
+    return 1.0 if (count == 2) & (correlation > 0) else correlation
 
 
 @inner
@@ -123,7 +81,7 @@ def _similarities(
     """
     method, shrinkage, norms, ranks, bits, steps = measure
     sums, _, found, keys, _ = space
-    width, count, norm = np.uint64(_SUMS[method]), np.uint64(0), 0.0
+    width, count, norm = np.uint64(SUMS[method]), np.uint64(0), 0.0
     dense = _accumulate(query, queries, postings, method, sums) > len(ranks) // 2
     for place in range(queries[0][query], queries[0][query + 1]):
         norm += queries[2][place] ** 2
@@ -166,9 +124,9 @@ def _threshold(keys: Ints, count: np.int64, k: int) -> int:
     """
     if count <= k:
         return 0
-    for place in range(np.uint64(count), np.uint64(count + _PADDING)):
+    for place in range(np.uint64(count), np.uint64(count + PADDING)):
         keys[place] = 0
-    padded = np.uint64((count + _PADDING - 1) // _PADDING * _PADDING)
+    padded = np.uint64((count + PADDING - 1) // PADDING * PADDING)
     low, high, middle = 0, 0, 0
     for place in range(padded):
         high |= keys[place]
@@ -297,16 +255,3 @@ def merge_band(
                 keys[np.uint64(count)] = _key(dots[other] / scale, ranks[candidate], bits, steps)
                 count += 1
         _keep_largest(keys, count, nearest, item)
-
-
-@kernel
-def unpack_keys(
-    first: int, last: int, nearest: Ints, measure: Measure, by_rank: Ints, rows: Sparse
-) -> None:
-    """From rising rows of keys to rows of (candidate, similarity), best first."""
-    starts, others, similarities = rows
-    for row in range(first, last):
-        for place in range(starts[row + 1] - starts[row]):
-            key, cell = nearest[row, nearest.shape[1] - 1 - place], np.uint64(starts[row] + place)
-            others[cell] = by_rank[np.uint64(key & ((1 << measure.bits) - 1))]
-            similarities[cell] = (key >> measure.bits) / measure.steps

@@ -9,7 +9,8 @@ import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.data.rows import Rows
-from recpilot.kernels.neighbors import COSINE, Measure, merge_band, with_workspace
+from recpilot.kernels.measure import COSINE, Measure, with_workspace
+from recpilot.kernels.neighbors import merge_band
 from recpilot.kernels.panels import LANES, SLAB, Slabs, fill_slabs, panel_products
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros

@@ -12,15 +12,24 @@ from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen
-from recpilot.kernels import neighbors as kernels
 from recpilot.kernels.grouping import group
+from recpilot.kernels.measure import (
+    COSINE,
+    PEARSON,
+    SHRUNK,
+    Measure,
+    column_totals,
+    unpack_keys,
+    with_workspace,
+)
+from recpilot.kernels.neighbors import most_similar, weighted_means
 from recpilot.kernels.threads import in_blocks
 from recpilot.recommenders.all_cosines import nearest_by_panels, panels_pay
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.lists import tie_ranks
 
 Similarity: TypeAlias = Literal["shrunk", "pearson", "cosine"]
-_METHODS = {"shrunk": kernels.SHRUNK, "pearson": kernels.PEARSON, "cosine": kernels.COSINE}
+_METHODS = {"shrunk": SHRUNK, "pearson": PEARSON, "cosine": COSINE}
 _VISITS_A_BLOCK = 5_000_000
 _KEYS_A_BLOCK = 200_000
 
@@ -75,20 +84,20 @@ class Candidates:
         self.count = count
 
     @cached_property
-    def measure(self) -> kernels.Measure:
+    def measure(self) -> Measure:
         method = _METHODS[self.settings.similarity or "shrunk"]
-        norms = np.sqrt(self._totals[1]) if method == kernels.COSINE else np.zeros(0)
+        norms = np.sqrt(self._totals[1]) if method == COSINE else np.zeros(0)
         shrinkage = self.settings.shrinkage
         if shrinkage is None:
-            shrinkage = 100 if method == kernels.SHRUNK else 0
+            shrinkage = 100 if method == SHRUNK else 0
         bits = self.count.bit_length()
         steps = 1e12 if bits <= 23 else 1e9  # a key has 63 bits
-        return kernels.Measure(method, float(shrinkage), norms, tie_ranks(self.count), bits, steps)
+        return Measure(method, float(shrinkage), norms, tie_ranks(self.count), bits, steps)
 
     @cached_property
     def _totals(self) -> tuple[Ints, Floats]:
         counts, squares = np.zeros(self.count, np.int64), np.zeros(self.count)
-        kernels.column_totals(self.postings, counts, squares)
+        column_totals(self.postings, counts, squares)
         return counts, squares
 
     @cached_property
@@ -111,7 +120,7 @@ class Candidates:
         starts, order = group(query.astype(np.int32), queries.height)
         means = np.empty(len(order))
         in_blocks(
-            kernels.with_workspace(kernels.weighted_means, self.measure),
+            with_workspace(weighted_means, self.measure),
             queries.height,
             self._block(queries),
             queries,
@@ -132,8 +141,8 @@ class Candidates:
         """Each query's `n` most similar candidates, best first, if they are similar at all."""
         keys = np.zeros((queries.height, min(n, self.count)), np.int64)
         arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
-        most_similar = kernels.with_workspace(kernels.most_similar, self.measure)
-        in_blocks(most_similar, queries.height, self._block(queries), *arguments)
+        kernel = with_workspace(most_similar, self.measure)
+        in_blocks(kernel, queries.height, self._block(queries), *arguments)
         return self._unpacked(keys)
 
     def nearest_to_each(self, rows: Callable[[], Rows], n: int) -> Rows:
@@ -155,5 +164,5 @@ class Candidates:
         in_blocks(sort, len(keys), block)
         np.cumsum(starts, out=starts)
         rows = Rows(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
-        in_blocks(kernels.unpack_keys, len(keys), block, keys, self.measure, self._by_rank, rows)
+        in_blocks(unpack_keys, len(keys), block, keys, self.measure, self._by_rank, rows)
         return rows
