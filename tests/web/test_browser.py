@@ -112,12 +112,16 @@ def test_random_films_by_keyboard_then_the_organizers_pages(browser, tmp_path):
         tab.press("Estimate")
         tab.at("How many participants?", "estimate")
         tab.press("Assessment")
-        tab.press("Run the assessment")
-        expect(page.get_by_role("link", name="Read the full report")).to_be_visible(timeout=180_000)
-        tab.look("assessment")
-        tab.press("Read the full report")
-        expect(page.locator("svg").first).to_be_attached()
-        tab.look("report")
+        tab.at("Assessment", "assessment-before")
+        if os.environ.get("RECPILOT_SCREENSHOTS"):  # slow, and the scripted pilot covers it
+            tab.press("Run the assessment")
+            expect(page.get_by_role("link", name="Read the full report")).to_be_visible(
+                timeout=180_000
+            )
+            tab.look("assessment")
+            tab.press("Read the full report")
+            expect(page.locator("svg").first).to_be_attached()
+            tab.look("report")
 
         page.context.clear_cookies()
         page.goto(link)

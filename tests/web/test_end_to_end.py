@@ -52,7 +52,7 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
     assert set(stored.by_user.lengths) == {30}
 
 
-def test_twenty_kills_lose_no_acknowledged_rating(database, start, tmp_path):
+def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
     start(database, catalog_of(1000), refresh_seconds=0.02).close()
     script = Path(__file__).with_name("restarter.py")
     command = [sys.executable, script, "serve", "--database", database, "--port", "0"]
@@ -79,7 +79,7 @@ def test_twenty_kills_lose_no_acknowledged_rating(database, start, tmp_path):
         subprocess.Popen(command, cwd=tmp_path, env=os.environ | ENVIRONMENT, **pipes) as parent,
         ThreadPoolExecutor(4) as pool,
     ):
-        for _ in range(20):
+        for _ in range(5 if "://" in database else 20):  # PostgreSQL itself is never killed
             print(file=parent.stdin, flush=True)
             server = int(parent.stdout.readline())
             try:

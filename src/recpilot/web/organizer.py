@@ -51,6 +51,7 @@ async def sign_out(request: Request, site: TheSite, _: Form) -> Response:
 
 
 @router.get("")
+@router.get("/")
 def dashboard(request: Request, site: TheSite) -> Response:
     pilot = site.pilot
     answers, ratings = pilot.store.answers(), pilot.live.current()
