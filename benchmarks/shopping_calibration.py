@@ -13,8 +13,13 @@ from recpilot.data.generating import generate
 from recpilot.errors import UnsuitableDataError
 from recpilot.report.blocks import percent_range
 from recpilot.seeds import stream
+from recpilot.shop.core import dense_core
+from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
 from recpilot.studies.runner import Runner
+from recpilot.studies.shopping import default
+from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.standings import hold
 from recpilot.studies.shopping.study import run
 
 TASTES = {
@@ -38,17 +43,35 @@ def dials(number):
     }
 
 
+def may_help(ratings, context):
+    """Whether the study's first contest finds a saving. The checks after it can only withhold."""
+    core = dense_core(ratings, fewest_users=default.SHOPPERS, outsiders=True)
+    world = default.world_of(core, ShoppingSettings(), (), context.runner.seed)
+    saving = hold(context.runner, "Shopping", [(world, ())])[0].saving
+    return helps(saving, context.target), saving
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("taste", choices=TASTES)
     parser.add_argument("--shops", type=int, default=100)
     parser.add_argument("--first", type=int, default=0)
+    parser.add_argument(
+        "--helps-only", action="store_true", help="stop a shop once it cannot say helps"
+    )
     arguments = parser.parse_args()
     verdicts = Counter()
     for number in range(arguments.first, arguments.first + arguments.shops):
         ratings = generate(**dials(number), **TASTES[arguments.taste])
+        context = Context(Runner(seed=number))
         try:
-            result = run(ratings, Context(Runner(seed=number)))
+            if arguments.helps_only:
+                possible, saving = may_help(ratings, context)
+                if not possible:
+                    verdicts["not helps"] += 1
+                    print(number, "not helps", percent_range(saving), sep="\t", flush=True)
+                    continue
+            result = run(ratings, context)
         except UnsuitableDataError:
             verdicts["skipped"] += 1
             continue

@@ -18,6 +18,11 @@ def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
         found.append(
             strips_chart(extras.all_strips, result.target, caption, "with known shoppers, ")
         )
+    else:
+        found.append(
+            "The personalised strip was not tried: too few shoppers can still reach a goal once "
+            "a quarter of their ratings is set aside for it."
+        )
     return [
         *found,
         _sizes(result, extras),
