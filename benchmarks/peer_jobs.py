@@ -255,11 +255,15 @@ def recpilot_factors(data):
 
     pairs = data.labeled_pairs()
     rp.Factors(iterations=1).fit(data.ratings())
+
+    def fit(known, k, penalty, iterations):
+        return rp.Factors(factors=k, regularization=penalty, iterations=iterations).fit(known)
+
     return ladder(
         data,
-        lambda known, iterations: rp.Factors(iterations=iterations).fit(known),
+        fit,
         lambda model: model.predict(*pairs),
-        [(iterations,) for iterations in range(1, 9)],
+        itertools.product((10, 14), (0.7, 1.0, 1.35), (2, 3, 4, 5, 8)),  # the last is the default
         lambda: data.ratings(~data.hidden),
     )
 
