@@ -159,6 +159,15 @@ def test_what_is_no_recommender_is_refused(recommenders, message):
         rp.assess(example(), recommenders=recommenders, **QUICK)
 
 
+def test_a_built_in_model_of_other_ratings_is_refused():
+    class Prefitted:
+        def fit(self, ratings):
+            return rp.ItemKNN().fit(rp.generate(users=40, items=20))
+
+    with pytest.raises(rp.InputError, match="other ratings"):
+        rp.assess(example(), recommenders=[Prefitted()], **QUICK)
+
+
 def test_nan_is_a_counted_fallback_and_names_are_distinct():
     half = Scoring(lambda histories, who, items: np.where(who % 2, np.nan, 3))
     models = [half, rp.UserKNN(), rp.UserKNN(neighbors=3)]

@@ -12,6 +12,7 @@ from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.recommenders.lists import score_all
+from recpilot.recommenders.model import Model
 from recpilot.recommenders.outside_calls import Caller
 from recpilot.recommenders.outside_lists import listed_scores
 from recpilot.recommenders.protocol import Histories, name_of, predicts_ratings
@@ -77,6 +78,9 @@ class Guarded:
                 f"gave a {type(model).__name__} from fit, which has neither "
                 "score(histories, who, items) nor recommend(history, n)."
             )
+        # Kernels trust item numbers, so another numbering would read past their arrays.
+        if isinstance(model, Model) and model.ratings.item_ids.labels != ratings.item_ids.labels:
+            raise self.caller.fault("gave a model of other ratings than those passed to fit.")
         return CheckedScorer(self.caller, model, ratings)
 
 
