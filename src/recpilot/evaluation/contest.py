@@ -1,4 +1,4 @@
-"""A fair comparison: every model is tuned on the same validation data and tested on the same rows."""
+"""A fair comparison: all models are tuned on the same data, and tested on the same rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

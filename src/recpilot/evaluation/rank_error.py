@@ -14,9 +14,9 @@ def rank_errors(starts: Ints, actual: Floats, predicted: Floats) -> Floats:
     """
     errors = np.empty(len(starts) - 1)
     rank_distances(
-        np.require(starts, np.int64, "CW"),
-        np.require(actual, np.float64, "CW"),
-        np.require(predicted, np.float64, "CW"),
+        np.require(starts, np.int64, ["C", "W"]),
+        np.require(actual, np.float64, ["C", "W"]),
+        np.require(predicted, np.float64, ["C", "W"]),
         errors,
     )
     return errors

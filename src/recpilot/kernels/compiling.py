@@ -1,6 +1,6 @@
 """How every kernel is compiled.
 
-A kernel calls only kernels in its own file, because numba's cache misses edits to other files.
+numba's cache misses edits to other files, so a kernel calls only its own file and `vectors`.
 """
 
 from collections.abc import Callable
@@ -33,3 +33,13 @@ def vector_kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """Compile into each caller, for a few lines inside a hot loop."""
     return _compile(function, inline="always")
+
+
+def inner(function: F) -> F:
+    """Compile with no way in from Python, which takes as long to compile as a small function.
+
+    It counts no references either, so it cannot make or return an array. Threads that count
+    references to one array slow each other down.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))

@@ -6,8 +6,7 @@ Vectors are float32, and their length is a multiple of 8.
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import kernel
-from recpilot.kernels.inner import inner
+from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.vectors import load, splat, store, total
 
 

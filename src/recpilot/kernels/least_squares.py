@@ -7,8 +7,7 @@ instructions, so `_BATCH` rows are solved together, one in each lane.
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import kernel
-from recpilot.kernels.inner import inner
+from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.vectors import load, splat, store
 
 _CHUNK = 128  # ratings gathered at a time, to stay in the first-level cache

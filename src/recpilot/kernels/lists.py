@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import kernel
-from recpilot.kernels.inner import inner
+from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.vectors import prefetch
 
 Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values

@@ -8,8 +8,7 @@ Similarities are held as the integer keys that `measure` describes.
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.compiling import kernel
-from recpilot.kernels.inner import inner
+from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.measure import (
     COSINE,
     PADDING,

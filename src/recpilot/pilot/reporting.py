@@ -29,10 +29,12 @@ class Report(NamedTuple):
 def make_report(source: str) -> Report:
     from recpilot.report.outline import VERDICT_WORDS, outline
     from recpilot.report.page import render
-    from recpilot.studies.assessment import assess
+    from recpilot.studies.assessment import ALL_STUDIES, run_studies
+    from recpilot.studies.runner import Runner
+    from recpilot.studies.settings import Settings
 
     ratings = read_pilot(source)
-    result = assess(ratings, seed=0, jobs=1)
+    result = run_studies(ratings, ALL_STUDIES, Settings(), Runner(jobs=1))
     people, summary = len(ratings.user_ids), outline(result)
     findings = [
         Finding(part.question, VERDICT_WORDS[str(part.verdict)], part.answer, _next(study, people))

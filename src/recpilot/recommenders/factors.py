@@ -22,7 +22,7 @@ class Factors(Frozen):
     """rating = mean + user offset + item offset + user factors · item factors.
 
     Fitted by alternating least squares, on ratings in units of Bias's residual spread. A row of n
-    ratings has the penalty `regularization`·√(n + 20), because the noise that it could fit grows so.
+    ratings has the penalty `regularization`·√(n + 20), as the noise that it could fit grows so.
     """
 
     name: ClassVar[str] = "factor model"

@@ -45,7 +45,8 @@ def _answer(result: AccuracyResult) -> str:
         f"best simple alternative ({result.baseline})."
     )
     if result.critical_mass:
-        sure = f"The gain reaches the {percent(result.target)} target from {describe_mass(result.critical_mass)}."
+        mass = describe_mass(result.critical_mass)
+        sure = f"The gain reaches the {percent(result.target)} target from {mass}."
     elif result.verdict == "no_gain":
         sure = f"That is surely below the {percent(result.target)} target."
     else:
@@ -65,7 +66,8 @@ def _disagreement(result: AccuracyResult) -> str:
     if result.verdict != "helps" and helps(gain, result.target):
         return (
             "Top-n lists disagree: CF is better than popularity at finding what people went on to "
-            f"rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as clicks."
+            f"rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as "
+            "clicks."
         )
     if result.verdict == "helps" and gain.high < result.target:
         return f"Top-n lists disagree: there CF gains {percent_range(gain)} over popularity."
@@ -79,7 +81,8 @@ def _curve(result: AccuracyResult) -> Chart:
     elif result.verdict == "no_gain":
         title = f"With all {users:,} users, the gain is below the target"
     else:
-        title = f"With all {users:,} users the gain is {percent(result.gain.estimate)}, which settles nothing"
+        gain = percent(result.gain.estimate)
+        title = f"With all {users:,} users the gain is {gain}, which settles nothing"
     return _against_users(result, title, [], "The band is a 95% interval.")
 
 
@@ -124,12 +127,14 @@ def _method(result: AccuracyResult) -> list[str]:
         "MAD is the mean absolute error of a predicted rating. Every model gets a monotone "
         "calibration, and built-in CF adds its taste to the strongest baseline."
         if result.measure == "MAD"
-        else f"{result.measure} rewards hidden items that stand high in a list drawn from the whole catalogue."
+        else f"{result.measure} rewards hidden items that stand high in a list drawn from the "
+        "whole catalogue."
     )
     return [
         f"Accuracy: {result.hidden} items were hidden from {who} {result.eligible_users:,} users "
         f"who have enough, {times}. The verdict speaks for such users alone. Models learned from "
         "nested random pools of users, and were tuned and chosen on validation data within the "
-        f"pool. {measure} Intervals are paired over users, and hold at once for all sizes and models.",
+        f"pool. {measure} Intervals are paired over users, and hold at once for all sizes and "
+        "models.",
         *describe_control(result.control, "taste"),
     ]

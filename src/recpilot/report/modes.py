@@ -51,15 +51,16 @@ def _answer(result: ModesResult) -> str:
     both = f"Separating gains {separate} over pooling, and blending {blend}."
     if result.verdict == "pool":
         return f"Use one model for all modes. {both}"
-    return " ".join(
-        filter(None, [both, result.reason, result.needs and describe_needs(result.needs)])
-    )
+    wanted = describe_needs(result.needs) if result.needs else None
+    return " ".join(filter(None, [both, result.reason, wanted]))
 
 
 def _inference(inference: Inference) -> Chart:
     ratings = f"last {inference.last_ratings} ratings"
+    right, without = inference.accuracy.estimate, inference.commonest.estimate
     title = (
-        f"A visitor's {ratings} give away their mode {inference.accuracy.estimate:.0%} of the time"
+        f"From their {ratings}, a visitor's mode is guessed right {right:.0%} of the time, "
+        f"against {without:.0%} without them"
         if inference.advantage.low > 0
         else f"A visitor's {ratings} do not give away their mode, so ask them"
     )

@@ -21,6 +21,6 @@ def judge(gain: Interval, target: float, control_passes: Callable[[], bool]) -> 
 
 
 def evidence_needed(gain: Interval, target: float) -> float:
-    """How many times the present users would narrow the interval to a verdict, if the gain holds."""
+    """How many times the users would narrow the interval to a verdict, if the gain holds."""
     distance = gain.estimate if gain.estimate >= target else target - gain.estimate
     return ((gain.high - gain.estimate) / max(distance, target / 4)) ** 2

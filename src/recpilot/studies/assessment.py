@@ -73,11 +73,6 @@ def run_studies(
     return Result(data=ratings.summary(), run=record, **found)
 
 
-def assess(ratings: Ratings, seed: int = 0, jobs: int = 1) -> Result:
-    """Every study, with default settings."""
-    return run_studies(ratings, ALL_STUDIES, Settings(seed=seed), Runner(seed, jobs))
-
-
 def _resumable(
     runner: Runner,
     digest: str,
@@ -89,7 +84,7 @@ def _resumable(
     # Nothing tells whether the team's own code has changed, so its trials always run again.
     if runner.checkpoints is None or recommenders or (strips and not strips.is_file()):
         return replace(runner, checkpoints=None)
-    inputs = (
+    inputs: tuple[str | bytes, ...] = (
         digest,
         *sorted(studies),
         settings.model_dump_json(),

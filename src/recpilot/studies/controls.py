@@ -21,7 +21,7 @@ _MOST_ROWS = 400_000  # of an enlarged pattern
 
 @dataclass(frozen=True)
 class PositiveControl:
-    """`detect(planted, stage)` is the study itself, reduced to the gain that decides its verdict."""
+    """`detect(planted, stage)` is the study itself, reduced to the gain that decides it."""
 
     ratings: Ratings
     detect: Callable[[Ratings, str], Interval]

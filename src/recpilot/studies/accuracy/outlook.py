@@ -51,7 +51,7 @@ def forecast(curve: Curve, target: float) -> Forecast | None:
     ahead.append(sizes[-1] * int(_AHEAD[-1]))
     points = ahead_of(len(sizes), ahead) if passed else []
     reached = None
-    # Without a gain that is surely above zero now, a rise would be the formula's and not the data's.
+    # Without a sure gain now, a rise would be the formula's and not the data's.
     if points and gains[-1] < target and curve.comparison.gain.low > 0:
         estimates = [gains[-1], *(point.gain.estimate for point in points)]
         reached = crossing([sizes[-1], *ahead], estimates, target)

@@ -18,7 +18,7 @@ _GROUPS = "niche", "middle", "popular"
 
 
 def by_history(pair: Sequence[Entrant], test: Holdout, rng: np.random.Generator) -> Outcome:
-    """Cut the histories of the same users short. Comparing light with heavy users would confound."""
+    """Cut the same users' histories short. Comparing light with heavy users would confound."""
     available = test.histories.rated.lengths
     lengths = _LENGTHS[np.median(available) >= _LENGTHS]
     people = np.flatnonzero(available >= lengths[-1])
