@@ -47,3 +47,11 @@ def test_modes_that_do_not_differ_give_no_confident_guess():
 def test_an_unknown_mode_is_refused():
     with pytest.raises(rp.InputError, match="scanning"):
         rp.ModeAware().fit(opposite_modes()).recommend({}, mode="dancing")
+
+
+def test_modes_inferred_together_use_each_persons_last_ratings():
+    model = rp.ModeAware().fit(opposite_modes())
+    histories = [{0: 5, 2: 5, 4: 5, 1: 5}, {}, {"unknown": 1}, {5: 1, 3: 5, 1: 1}]
+    alone = [model.infer_mode(dict(list(history.items())[-1:])) for history in histories]
+    assert model.infer_modes(histories, last=1) == [pytest.approx(shares) for shares in alone]
+    assert alone[0]["problemistic"] > 0.9 < alone[3]["scanning"]

@@ -63,7 +63,7 @@ class Adviser:
     def recommend_many(self, questions: Sequence[Question]) -> list[Advice]:
         """For questions that have passed `check`. Together they cost far less than one by one."""
         state = self.live.state
-        answers = [self._in_mode(state, question) for question in questions]
+        answers = self._in_modes(state, questions)
         groups: dict[tuple[str, int], list[int]] = {}
         for place, answer in enumerate(answers):
             groups.setdefault((answer.mode, questions[place].n), []).append(place)
@@ -111,21 +111,29 @@ class Adviser:
         others = (item for item in self.shelf.anchors if item not in rated and item not in listed)
         return entries + [Entry(item, None, "catalog") for item in islice(others, n - len(entries))]
 
-    def _in_mode(self, state: State, question: Question) -> Advice:
-        """An empty answer, in the given mode or else the likeliest.
+    def _in_modes(self, state: State, questions: Sequence[Question]) -> list[Advice]:
+        """Empty answers, each in its given mode or else the likeliest.
 
         Stored ratings say which mode they were given in. For others the model must guess.
         """
-        person, recent, mode, _ = question
-        if mode is not None:
-            return Advice([], mode, None)
-        latest = [] if person is None or recent else _latest_modes(state, person)
-        if not latest and state.models:
-            shares = state.models.infer_mode(recent)
-        else:
-            latest = latest or list(self.live.modes)
-            shares = {name: latest.count(name) / len(latest) for name in self.live.modes}
-        return Advice([], max(self.live.modes, key=shares.__getitem__), shares)
+        modes = self.live.modes
+        shares: dict[int, dict[str, float]] = {}
+        unlabeled: dict[int, Mapping[str, float]] = {}
+        for place, (person, recent, mode, _) in enumerate(questions):
+            if mode is None:
+                latest = [] if person is None or recent else _latest_modes(state, person)
+                if state.models and not latest:
+                    unlabeled[place] = recent
+                else:
+                    seen = latest or modes
+                    shares[place] = {name: seen.count(name) / len(seen) for name in modes}
+        if state.models:
+            inferred = state.models.infer_modes(list(unlabeled.values()))
+            shares.update(zip(unlabeled, inferred, strict=True))
+        return [
+            Advice([], mode or max(modes, key=shares[place].__getitem__), shares.get(place))
+            for place, (_, _, mode, _) in enumerate(questions)
+        ]
 
 
 def _history(state: State, question: Question, mode: str) -> str | Mapping[str, Any]:

@@ -1,6 +1,6 @@
 """The studies' recommenders, fitted once on the ratings of one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -31,12 +31,12 @@ class Models:
         # Whatever is worked out on first use is worked out now, and not in somebody's request.
         person = ratings.user_ids[0]
         rows_of(ratings, person)
-        self.infer_mode({ratings.item_ids[0]: ratings.scale[1]})
+        self.infer_modes([{ratings.item_ids[0]: ratings.scale[1]}])
         for mode in ratings.mode_ids:
             self.cf.recommend(person, mode=mode)
 
-    def infer_mode(self, history: Mapping[str, float]) -> dict[str, float]:
+    def infer_modes(self, histories: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
         """The probability of each mode. Where only one has ratings, there is nothing to infer."""
-        if not history or 1 in self._shares.values():
-            return self._shares
-        return self.cf.infer_mode(dict(list(history.items())[-RECENT:]))
+        if not histories or 1 in self._shares.values():
+            return [self._shares] * len(histories)
+        return self.cf.infer_modes(histories, RECENT)

@@ -92,11 +92,15 @@ class ModeAwareModel(Model):
 
     def infer_mode(self, history: History) -> dict[str, float]:
         """The probability of each mode, from the visitor's last few ratings."""
-        if isinstance(history, Mapping):
-            history = dict(list(history.items())[-MOST_RATINGS:])
-        _, items, values = self.history_of(history).rated
-        probabilities = self.inference.probabilities(items, values).tolist()
-        return dict(zip(self.ratings.mode_ids, probabilities, strict=True))
+        return self.infer_modes([history])[0]
+
+    def infer_modes(
+        self, histories: Sequence[History], last: int = MOST_RATINGS
+    ) -> list[dict[str, float]]:
+        """`infer_mode` for several people, from the `last` ratings of each."""
+        rated = _stacked([self._latest(history, last) for history in histories]).rated
+        table, modes = self.inference.probabilities(rated), self.ratings.mode_ids.labels
+        return [dict(zip(modes, row, strict=True)) for row in table.tolist()]
 
     def recommend(
         self, history: History | Mapping[str, Any], n: int = 10, mode: str | None = None
@@ -134,6 +138,13 @@ class ModeAwareModel(Model):
             found if len(found) == n else self.recommend(history, n, mode)
             for found, history in zip(lists, histories, strict=True)
         ]
+
+    def _latest(self, history: History, last: int) -> Histories:
+        if isinstance(history, Mapping):
+            return self.history_of(dict(list(history.items())[-last:]))
+        (_, items, values), users = self.history_of(history)
+        starts = np.array([0, min(len(items), last)], np.int64)
+        return Histories(Rows(starts, items[-last:], values[-last:]), users)
 
     def _pooled_and_own(self, history: Any, mode: int) -> tuple[Histories, Histories]:
         """One person's ratings in all modes, leveled, and in this mode."""
@@ -196,7 +207,8 @@ class _InMode(Model):
         return self.clip(self.score_all(histories)[who, items])
 
     def score_all(self, histories: Histories) -> Floats:
-        pooled = self.model.score_all(histories) + float(self.model.shifts[self.mode])
+        pooled = self.model.score_all(histories)
+        pooled += self.model.shifts[self.mode]
         if self.mode not in self.model.own:
             return pooled
         own = score_all(self.model.own[self.mode][1], self.own, pooled.shape[1])

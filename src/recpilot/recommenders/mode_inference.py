@@ -6,6 +6,8 @@ from scipy import special
 from recpilot.arrays import Floats, Ints
 from recpilot.data.modes import in_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
+from recpilot.kernels.mode_evidence import add_normal_evidence
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.factors import Factors
 
@@ -42,30 +44,23 @@ class ModeInference:
         variance = max((totals**2 - noise * counts).sum() / (counts**2.0).sum(), 0)
         self.means = common + shifts[:, None] + variance * totals / (variance * counts + noise)
         self.generosity = offsets.noise / offsets.user_shrinkage
-        self.loadings: list[Floats] = []
-        self.noise: list[float] = []
-        for mode, size in enumerate(counts.sum(axis=1)):
-            own = Factors().fit(in_mode(ratings, mode) if size else ratings)
-            self.loadings.append(own.loadings())
-            # A mode with few ratings borrows the pooled noise.
-            self.noise.append((size * own.offsets.noise + 100 * noise) / (size + 100))
+        sizes = counts.sum(axis=1)
+        own = [Factors().fit(in_mode(ratings, mode) or ratings) for mode in range(len(sizes))]
+        self.loadings = np.stack([model.loadings() for model in own])
+        # A mode with few ratings borrows the pooled noise.
+        self.noise = (sizes * [model.offsets.noise for model in own] + 100 * noise) / (sizes + 100)
 
-    def probabilities(self, items: Ints, values: Floats) -> Floats:
-        """The probability of each mode, given one visitor's ratings."""
-        items, values = items[-MOST_RATINGS:], values[-MOST_RATINGS:]
-        evidence = np.log(self.prior) + self.choice[:, items].sum(axis=1)
-        if self.explicit and len(items):
-            loadings = np.stack([table[items] for table in self.loadings])
-            covariance = loadings @ loadings.transpose(0, 2, 1) + self.generosity
-            # Taste is part of each rating's variance, not an addition to it.
-            diagonal = np.einsum("mii->mi", covariance)
-            total = np.array(self.noise)[:, None] + self.generosity
-            diagonal[:] = np.maximum(total, diagonal + 0.5 * (total - self.generosity))
-            left = (values - self.means[:, items])[:, :, None]
-            distance = (left * np.linalg.solve(covariance, left)).sum(axis=(1, 2))
-            evidence -= (distance + np.linalg.slogdet(covariance)[1]) / 2
-        odds: Floats = np.exp(evidence - evidence.max())
-        return odds / float(odds.sum())
+    def probabilities(self, rated: Rows) -> Floats:
+        """A row a visitor and a column a mode. Give at most `MOST_RATINGS` of each visitor."""
+        evidence = np.tile(np.log(self.prior), (rated.height, 1))
+        np.add.at(evidence, rated.rows, self.choice.T[rated.columns])
+        if self.explicit:
+            longest = rated.lengths.max(initial=0)
+            normal = self.means, self.loadings, self.noise, self.generosity
+            add_normal_evidence(rated[:], *normal, np.empty((longest + 1, longest)), evidence)
+        odds: Floats = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
 
 def _shares(counts: Ints, prior: Floats) -> Floats:

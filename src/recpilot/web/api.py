@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
@@ -41,24 +42,39 @@ _QUERY = [
 _BODY = {"content": {"application/json": {"schema": shapes.Question.model_json_schema()}}}
 
 
-def _for_lists(**described: Any) -> dict[str, Any]:
-    """Two routes read their own input, since FastAPI's way takes longer than making a list."""
-    extra = _KEYED["openapi_extra"] | described
-    return _KEYED | {"response_model": shapes.Recommendations, "openapi_extra": extra}
+class _Bare(APIRoute):
+    """Its function reads its own input, since FastAPI's way takes as long as making a list."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        return self.endpoint
 
 
-@router.get("/recommendations", **_for_lists(parameters=_QUERY))
+def _add_list_route(method: str, endpoint: Callable[[Request], Any], **described: Any) -> None:
+    router.add_api_route(
+        "/recommendations",
+        endpoint,
+        methods=[method],
+        response_model=shapes.Recommendations,
+        responses=_KEYED["responses"],
+        openapi_extra=_KEYED["openapi_extra"] | described,
+        route_class_override=_Bare,
+    )
+
+
 async def recommend_for_user(request: Request) -> Response:
     """The best items that a user has not rated. An unknown user gets a fallback."""
     query = _checked(shapes.UserQuery.model_validate, dict(request.query_params.multi_items()))
     return await _recommend(site_of(request), Question(query.user, {}, query.mode, query.n))
 
 
-@router.post("/recommendations", **_for_lists(requestBody=_BODY | {"required": True}))
 async def recommend_for_history(request: Request) -> Response:
     """The best items for an anonymous history, or for a user with this session's ratings."""
     body = _checked(shapes.Question.model_validate_json, await request.body())
     return await _recommend(site_of(request), Question(body.user, body.history, body.mode, body.n))
+
+
+_add_list_route("GET", recommend_for_user, parameters=_QUERY)
+_add_list_route("POST", recommend_for_history, requestBody=_BODY | {"required": True})
 
 
 @router.get("/health")

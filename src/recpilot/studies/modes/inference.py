@@ -3,8 +3,9 @@
 import numpy as np
 
 from recpilot.data.ratings import Ratings
+from recpilot.data.rows import Rows
 from recpilot.evaluation.holdout import sample
-from recpilot.recommenders.mode_inference import ModeInference
+from recpilot.recommenders.mode_inference import MOST_RATINGS, ModeInference
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.studies.modes.result import Inference
 from recpilot.studies.runner import Key, Outcome, Runner
@@ -47,7 +48,9 @@ def _trial(shared: tuple[Ratings, int], key: Key, rng: np.random.Generator) -> O
             rows = rows[np.argsort(ratings.times[rows], kind="stable")]
         for mode in np.unique(ratings.modes[rows]):
             visit = rows[ratings.modes[rows] == mode]
-            recent = visit[-last:]
-            guess = np.argmax(model.probabilities(ratings.items[recent], ratings.values[recent]))
+            recent = visit[-min(last, MOST_RATINGS) :]
+            items, values = ratings.items[recent], ratings.values[recent]
+            rated = Rows.gather(np.zeros_like(recent), items, values, height=1)
+            guess = np.argmax(model.probabilities(rated))
             right[place] += np.array([guess == mode, commonest == mode]) * len(visit) / len(rows)
     return {"right": right}
