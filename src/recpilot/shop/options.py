@@ -64,7 +64,7 @@ class Evolution(Frozen):
     population: int = Field(100, ge=2, le=1000, description="Strategies in a generation.")
     parents: int = Field(20, ge=1, description="The best of them, which breed the next.")
     generations: int = Field(500, ge=1, le=10_000, description="Generations at most.")
-    stall: int = Field(5, ge=1, description="Generations without progress that end a search.")
+    stall: int = Field(3, ge=1, description="Generations without progress that end a search.")
     trips: int = Field(16, ge=1, le=1000, description="Trips that a strategy is judged on.")
 
     @model_validator(mode="after")

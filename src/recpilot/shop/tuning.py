@@ -8,6 +8,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.kernels.shopper import LIMIT, THRESHOLD, TRUST, TRUST_AFTER_MISS, WINDOW, Store
 from recpilot.shop.evolution import Populations
 from recpilot.shop.options import Evolution
+from recpilot.shop.polishing import polish
 from recpilot.shop.trips import Simulator, seeds
 
 LONGEST_WINDOW = 30
@@ -86,7 +87,7 @@ def tune(
         champions[active[better]] = finalists[each, final.argmin(axis=1)][better]
         lowest[active[better]] = best[better]
         populations.leap(champions, _GROUPS)
-    return strategies_of(champions)
+    return polish(simulator, store, who, strategies_of(champions), few, rng)
 
 
 def tune_as_ahn(
