@@ -153,6 +153,12 @@ def test_real_files_read_with_no_flags(read, real_data, name, catalog, users, it
     assert not catalog or summary.catalog.matched == items
 
 
+def test_movielens_100k(read, ml_100k):
+    summary = read(ml_100k / "ratings.csv", ml_100k / "items.csv").summary()
+    assert (summary.users, summary.items, summary.ratings) == (943, 1682, 100_000)
+    assert summary.catalog.matched == 1682
+
+
 def test_depaulmovie_is_offered_its_contexts_as_modes(read, real_data):
     path = real_data("depaulmovie/ratings.txt")
     ratings = read(path)

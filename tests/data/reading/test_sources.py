@@ -153,6 +153,6 @@ import sys, recpilot.data.reading.options
 assert not {{"pyarrow", "numba"}} & set(sys.modules)
 from recpilot.data.reading.ratings import read_ratings
 read_ratings({str(save(CSV))!r})
-assert not {{"pandas", "fastexcel", "chardet"}} & set(sys.modules)
+assert not {{"pandas", "fastexcel"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -41,7 +41,18 @@ def test_spreadsheet_days(read):
     assert read(table([s / 86400 + 25569 for s in SECONDS], "date")).times.tolist() == SECONDS
 
 
-@pytest.mark.parametrize("other", ["2024-02-29T10:04-05:00", "2024-02-29 15:04"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        "2024-02-29T10:04-05:00",
+        "2024-02-29T11:34-0330",
+        "2024-02-29 15:04",
+        "2024/02/29 4:04:00 PM GMT+1",
+        "2024/02/29 8:34:00 PM GMT+5:30",
+        "2024/02/29 10:04:00 AM EST",
+        "Thu Feb 29 2024 16:04:00 GMT+0100 (Central European Standard Time)",
+    ],
+)
 def test_zones(read, other):
     assert read(table(["2024-01-02 06:00:00 +0530", other])).times.tolist() == SECONDS
 

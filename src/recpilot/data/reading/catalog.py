@@ -9,7 +9,7 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.reading import categories, labels, names
 from recpilot.data.reading.choosing import Chooser
 from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.skipping import blank_rows, totals_rows
+from recpilot.data.reading.skipping import body_rows
 from recpilot.data.reading.sources import CATALOG, read_table
 from recpilot.data.reading.table import Column, Table
 from recpilot.errors import InputError
@@ -33,7 +33,7 @@ def read_catalog(source: Any, **options: Any) -> Catalog:
     `options` are the fields of `ReadOptions`. Bad input raises `InputError`.
     """
     given = {key: value for key, value in options.items() if value is not None}
-    for plain in ("item_column", "separator", "encoding", "sheet"):
+    for plain in ("item_column", "separator", "quoting", "encoding", "sheet"):
         if plain in given:
             given.setdefault(f"catalog_{plain}", given.pop(plain))
     return read_described(source, ReadOptions.checked(**given)).catalog
@@ -63,6 +63,8 @@ def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Re
         if not groups and not flags:
             table.notes.append(f"{table.source} has no categories. See --category-column.")
 
+    title, text = (column and table.filled_down(column) for column in (title, text))
+    groups = [table.filled_down(column) for column in groups]
     memberships = categories.gather(len(table), groups, flags, options.category_separator)
     cells = (_texts(column, len(table)) for column in (item, title, text))
     rows = zip(*cells, memberships, strict=True)
@@ -119,13 +121,14 @@ def _item_column(chooser: Chooser, options: ReadOptions, item_name: str) -> Colu
 def _category_columns(chooser: Chooser) -> list[Column]:
     """One column, or a numbered series such as `Genre 1`, `Genre 2`."""
     series = [c for c in chooser.free if re.fullmatch(r"(category|genre)\d+", names.key(c.name))]
-    column = None if series else chooser.one("category", "--category-column")
-    return [column] if column else series
+    if series:
+        return series
+    column = chooser.one("category", "--category-column", lambda c: not c.is_empty)
+    return [column] if column else []
 
 
 def _usable_rows(table: Table, item: Column) -> list[bool]:
-    filled = ~blank_rows(table, item)
-    filled &= ~totals_rows(table, filled)
+    filled = body_rows(table, item)
     usable = filled & item.coded().where(bool)
     if not usable.any():
         raise InputError(f"{table.source} has no rows with an item id.")

@@ -39,9 +39,9 @@ class Chooser:
         return self.take(found[0])
 
     def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
-        """The free columns whose names suit a role best."""
+        """The free columns whose names suit a role best. Of equals, an empty one loses."""
         ranks = {c: names.rank(c.name, role) for c in self.free} if self.table.headed else {}
-        ranked = {c: rank for c, rank in ranks.items() if rank is not None and fits(c)}
+        ranked = {c: (r, c.is_empty) for c, r in ranks.items() if r is not None and fits(c)}
         return [column for column, rank in ranked.items() if rank == min(ranked.values())]
 
     def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from recpilot.data.reading import names
 from recpilot.data.reading.choosing import Chooser
 from recpilot.data.reading.numbers import sampled_numbers
-from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.options import ReadOptions, split_commas
 from recpilot.data.reading.table import Column, shown
 from recpilot.data.reading.times import holds_times
 
@@ -17,9 +17,8 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
 
 def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
     """The mode columns and the time column."""
-    known = {column.name for column in chooser.table.columns}
-    asked = [p for n in options.mode_column for p in ([n] if n in known else n.split(","))]
-    modes = [chooser.given(name.strip(), "--mode-column") for name in asked]
+    asked = split_commas(options.mode_column, [column.name for column in chooser.table.columns])
+    modes = [chooser.given(name, "--mode-column") for name in asked]
     time = chooser.given(options.time_column, "--time-column")
     if not asked:
         modes = [chooser.one("mode", "--mode-column")]
@@ -32,6 +31,12 @@ def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], 
                 f"The column {shown(column.name)} holds no dates, so it is not the time."
                 for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
             ]
+            chooser.table.notes += [
+                f"The column {shown(column.name)} holds dates. If they are the rows' times, give "
+                "it as --time-column."
+                for column in chooser.free[:50]
+                if chooser.table.headed and column.name and _holds_dates(column)
+            ]
     return [mode for mode in modes if mode], time
 
 
@@ -43,6 +48,10 @@ def _with_clock(chooser: Chooser, date: Column) -> Column:
     parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
     joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
     return Column(f"{date.name} {clocks[0].name}", joined)
+
+
+def _holds_dates(column: Column) -> bool:
+    return column.is_flat and holds_times(column) and sampled_numbers(column) is None
 
 
 def _is_time(column: Column) -> bool:

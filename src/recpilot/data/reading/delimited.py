@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recpilot.data.reading import headers, limits, names
+from recpilot.data.reading.options import FileOptions, Quoting
 from recpilot.data.reading.table import Column, Table, tidy
 from recpilot.errors import InputError
 
@@ -32,7 +33,8 @@ class _Text:
     name: str
     data: bytes
     separator: str
-    quoted: bool
+    quoting: Quoting
+    prefix: str  # of its flags
 
     def lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
@@ -43,7 +45,8 @@ class _Text:
         reader = csv.reader(
             map(str.strip, lines) if self.separator == " " else lines,
             delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            quoting=csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL,
+            escapechar="\\" if self.quoting == "backslash" else None,
             skipinitialspace=True,
             strict=strict,
         )
@@ -63,15 +66,14 @@ class _Text:
     def stray_quote(self, line: int) -> InputError:
         return InputError(
             f"{self.name}, line {line}: a stray quote. Put the whole cell in quotes, and double "
-            'each quote inside it ("").'
+            f'each quote inside it (""). If the file writes \\", give {self.prefix}quoting '
+            f"backslash. If it never quotes cells, give {self.prefix}quoting none."
         )
 
 
-def read_delimited(
-    name: str, data: bytes, separator: str | None, given: set[str], flag: str
-) -> Table:
+def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-    text = _dialect(name, data, separator, given, flag)
+    text = _dialect(name, data, file, given)
     records = dropwhile(lambda record: not record[2], text.records(strict=False))
     head = list(islice(records, headers.HEAD_ROWS))
     limits.check(
@@ -84,7 +86,7 @@ def read_delimited(
     width = _width(rows[start], next((row for row in rows[start + 1 :] if any(row)), rows[start]))
     if headed and head[start][1] > head[start][0]:  # a quote in the header may swallow the rows
         next(text.records(head[start][0] - 1))
-    after = head[start][1] if headed else head[start][0] - 1
+    after = head[headers.last_header_row(rows, start)][1] if headed else head[start][0] - 1
     cells, lines = _parse_regular(text, after, width) or _parse_irregular(text, after, width)
     titles = headers.column_names(rows[start] if headed else [], width)
     return Table(
@@ -96,19 +98,23 @@ def read_delimited(
     )
 
 
-def _dialect(name: str, data: bytes, separator: str | None, given: set[str], flag: str) -> _Text:
+def _dialect(name: str, data: bytes, file: FileOptions, given: set[str]) -> _Text:
+    flag = f"{file.prefix}separator"
     head = data[: 4 * limits.CELL_BYTES].decode(errors="ignore")
     lines = [line for line in re.split("[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
-    if separator:
-        separator = _SPELLED.get(separator.lower(), separator)
+    if file.separator:
+        separator = _SPELLED.get(file.separator.lower(), file.separator)
     else:
         separator = _sniff(name, lines[: headers.HEAD_ROWS], given, flag)
     if separator in '"\r\n':
         raise InputError(f"{flag} cannot be a quote or a line end.")
     if len(separator.encode()) > 1:
-        return _Text(name, data.replace(separator.encode(), _UNIT.encode()), _UNIT, False)
+        data = data.replace(separator.encode(), _UNIT.encode())
+        return _Text(name, data, _UNIT, "none", file.prefix)
     recbole = lines and all(map(names.RECBOLE_TYPE.search, lines[0].split("\t")))
-    return _Text(name, data, separator, not recbole)
+    return _Text(
+        name, data, separator, file.quoting or ("none" if recbole else "double"), file.prefix
+    )
 
 
 def _sniff(name: str, lines: list[str], given: set[str], flag: str) -> str:
@@ -143,8 +149,10 @@ def _parse_regular(text: _Text, after: int, width: int) -> tuple[list[Any], Sequ
     """The columns and each row's line, if every line is one well-formed row."""
     offset = sum(len(line.encode()) for line in islice(text.lines(), after))
     body = pa.py_buffer(text.data)[offset:]
-    quoted = text.quoted and text.data.find(b'"', offset) >= 0
-    if text.separator == " " or (quoted and not _plainly_quoted(body, text.separator)):
+    quoted = text.quoting == "double" and text.data.find(b'"', offset) >= 0
+    if text.separator == " " or text.quoting == "backslash":
+        return None
+    if quoted and not _plainly_quoted(body, text.separator):
         return None
     try:
         cells = _parse(body, width, _BLOCK, delimiter=text.separator, quote_char=quoted and '"')

@@ -16,7 +16,8 @@ IN_MEMORY = "a table in memory"
 
 
 def read_frame(frame: Any) -> Table:
-    if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
+    if hasattr(frame, "reset_index"):
+        frame = frame.to_frame() if frame.ndim == 1 else frame  # as groupby returns
         return _table(IN_MEMORY, _pandas_columns(frame), "row")
     if isinstance(frame, Mapping):
         return _table(IN_MEMORY, [(str(name), _cells(c)) for name, c in frame.items()], "row")
@@ -118,14 +119,17 @@ def _plain(cells: Any) -> Any:
     """A chunked array of a type that Arrow's functions all take."""
     if not isinstance(cells, pa.ChunkedArray):
         cells = pa.chunked_array([cells])
-    if pa.types.is_dictionary(cells.type):
+    categorical = pa.types.is_dictionary(cells.type)
+    kind = cells.type.value_type if categorical else cells.type
+    if isinstance(kind, pa.BaseExtensionType):  # UUIDs, periods, intervals
+        texts = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+        return pa.chunked_array([texts], pa.string())
+    if categorical:
         text = pa.dictionary(pa.int32(), pa.large_string())
-        cells = cells.cast(text) if pa.types.is_string_view(cells.type.value_type) else cells
+        cells = cells.cast(text) if pa.types.is_string_view(kind) else cells
         cells = cells.cast(cells.type.value_type)
     if cells.type in (pa.string_view(), pa.null()):
         return cells.cast(pa.large_string())
     if cells.type in (pa.float16(), pa.bool_()):
         return cells.cast(pa.float32())
-    if isinstance(cells.type, pa.BaseExtensionType):  # UUIDs, periods
-        return pa.chunked_array([[None if c is None else str(c) for c in cells.to_pylist()]])
     return cells

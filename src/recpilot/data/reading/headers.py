@@ -30,6 +30,15 @@ def find_start(rows: Sequence[Sequence[str]], given: set[str]) -> tuple[int, boo
     return start, _is_header(rows[start], body, given)
 
 
+def last_header_row(rows: Sequence[Sequence[str]], start: int) -> int:
+    """Qualtrics writes its header again in words (`Start Date`), and then as JSON."""
+    for last, row in enumerate(rows[start + 1 :], start):
+        first = row[0] if row else ""
+        if first not in ("Start Date", "Response ID") and not first.startswith('{"ImportId"'):
+            return last
+    return len(rows) - 1
+
+
 def column_names(header: Sequence[str], width: int) -> list[str]:
     """The header's names, or `column 1`, `column 2`... if it is empty."""
     if not header:

@@ -21,6 +21,7 @@ _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _NO_MODE = BLANKS - {"none"}
 _GUESTS = frozenset({"guest", "anonymous", "(not set)", "\\n"})
+_NULL_MARKS = frozenset({"NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "\\N", "(not set)"})
 _STAND_INS = BLANKS | {"0", "0.0", "-1", "-1.0", "nan", "unknown", "undefined", "-"}
 
 
@@ -74,11 +75,19 @@ def number(coded: Coded, keep: Bools) -> Numbered:
     return Ids(tuple(texts[new])), numbers[codes]
 
 
-def twin_notes(role: str, ids: Ids) -> list[str]:
-    """Point out ids such as `12` and `12.0`, which a merge of two exports can leave."""
-    twins = sum(label[:-2] in ids.numbers for label in ids if label.endswith(".0"))
-    note = f"{role} ids that appear both with and without a final .0, and count as two: {twins:,}."
-    return [note] if twins else []
+def id_notes(role: str, ids: Ids) -> list[str]:
+    """Ids stay exact, so point out those that an export may have made up."""
+    notes = []
+    if twins := sum(label[:-2] in ids.numbers for label in ids if label.endswith(".0")):
+        notes.append(
+            f"{role} ids that appear both with and without a final .0, and count as two: {twins:,}."
+        )
+    if marks := sorted(_NULL_MARKS.intersection(ids)):
+        notes.append(
+            f"{role} ids that may mean 'unknown', and count as real: {listed(marks)}. "
+            "Empty those cells to skip their rows."
+        )
+    return notes
 
 
 def usual_spellings(uses: Counter[str]) -> dict[str, str]:

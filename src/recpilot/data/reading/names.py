@@ -17,6 +17,10 @@ def _names(names: str) -> set[str]:
     return set(names.split())
 
 
+def _suffixed(nouns: str, endings: str) -> set[str]:
+    return {noun + ending for noun in nouns.split() for ending in endings.split()}
+
+
 _USERS = (
     "user customer cust reviewer member respondent participant rater visitor shopper buyer client "
     "reader student listener person utilisateur usuario cliente kunde kunden benutzer nutzer"
@@ -36,13 +40,17 @@ ROLES: dict[str, tuple[set[str], ...]] = {
     "user": (
         _ids(_USERS) | _names("uid userpseudoid"),
         _ids("account profile subject player")
-        | _names("username customername reviewername email emailaddress customeremail useremail"),
-        _ids("session"),
+        | _suffixed(_USERS, "email")
+        | _names("username email emailaddress billingemail emailbilling"),
+        _suffixed(_USERS, "name") - {"username"},  # two people can share one
+        _ids("session") | _names("responseid"),
     ),
     "item": (
-        _ids(_ITEMS) | VARIANTS | _names("iid asin isbn isbn10 isbn13 stockcode ean upc gtin"),
+        _ids(_ITEMS)
+        | VARIANTS
+        | _names("iid asin parentasin isbn isbn10 isbn13 stockcode ean upc gtin"),
         _ids("artist album content page post listing place hotel")
-        | _names("parentasin imdbid doi handle"),
+        | _names("imdbid doi appid handle producthandle producturl"),
         _TITLES | _names("url"),
     ),
     "rating": (
@@ -59,13 +67,13 @@ ROLES: dict[str, tuple[set[str], ...]] = {
             "viewed menge anzahl"
         ),
     ),
-    "amount": (_names("value weight label strength preference feedback relevance"),),
+    "amount": (_names("value eventvalue weight label strength preference feedback relevance"),),
     "mode": (_names("mode searchmode context"),),
     "time": (
         _names("timestamp ts unixreviewtime unixtime datetime eventtime eventtimestamp ratedat"),
         _names(
             "time date created createdat orderdate invoicedate purchasedate reviewdate reviewtime "
-            "ratingdate eventdate datum zeitstempel fecha"
+            "ratingdate eventdate recordeddate completiontime datum zeitstempel fecha"
         ),
     ),
     "event": (
@@ -111,6 +119,11 @@ _FACTS = _names(
     "weekday zip postcode order invoice position index unnamed row line"
 )
 EVENTS = _names("view pv click cart addtocart buy purchase transaction save play download")
+UNDONE = re.compile(
+    r"return|returns|returned|refund\w*|cancel\w*|void\w*|failed|remove\w*|delete\w*|"
+    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote|impressions?"
+)
+GROUPS = _ids("order") | _names("name handle")  # Shopify's Name is the order's
 TOTALS = _names("total totals grandtotal sum average avg mean")
 
 

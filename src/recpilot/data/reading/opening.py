@@ -13,13 +13,15 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import chardet
+
 from recpilot.data.reading import limits
 from recpilot.data.reading.table import listed
 from recpilot.errors import InputError
 
 ZIP = b"PK\x03\x04"
 # A table has too few accents to tell one legacy code page from another, so any other needs a flag.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PIECE = 1 << 24
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -43,14 +45,10 @@ def load(source: Any, member: str) -> tuple[str, bytes]:
 
 def as_utf8(name: str, data: bytes, encoding: str | None, flag: str) -> tuple[bytes, str]:
     """The text, and the name of the encoding that it had."""
-    if encoding is None:
-        if data.isascii() and b"\0" not in data:  # nothing to decode
-            return data, "ascii"
-        import chardet
-
-        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=limits.BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise InputError(f"{name} is not text, Parquet or a workbook. If it is text, give {flag}.")
     try:

@@ -1,10 +1,27 @@
 """What a user can say about a file that does not speak for itself."""
 
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import Field, ValidationError, field_validator
 
 from recpilot.frozen import Frozen, explain
+
+Quoting: TypeAlias = Literal["double", "backslash", "none"]
+
+
+def split_commas(given: tuple[str, ...], known: list[str]) -> list[str]:
+    """`a,b` is two values of a repeatable option, unless it is itself a known one."""
+    return [p.strip() for text in given for p in ([text] if text in known else text.split(","))]
+
+
+class FileOptions(NamedTuple):
+    """The options that the ratings and the catalogue each have."""
+
+    prefix: str  # of their flags
+    separator: str | None
+    quoting: Quoting | None
+    encoding: str | None
+    sheet: str | None
 
 
 class ReadOptions(Frozen):
@@ -39,6 +56,9 @@ class ReadOptions(Frozen):
     separator: str | None = Field(
         None, min_length=1, description="What separates the ratings' fields, such as ';' or tab."
     )
+    quoting: Quoting | None = Field(
+        None, description="How the ratings write a quote in a cell; none if no cell is quoted."
+    )
     encoding: str | None = Field(None, description="The ratings' text encoding, such as cp1252.")
     sheet: str | None = Field(None, description="The workbook's sheet that holds the ratings.")
     catalog_item_column: str | None = Field(None, description="The catalogue's column of item ids.")
@@ -51,6 +71,7 @@ class ReadOptions(Frozen):
     catalog_separator: str | None = Field(
         None, min_length=1, description="What separates the catalogue's fields."
     )
+    catalog_quoting: Quoting | None = Field(None, description="How the catalogue writes a quote.")
     catalog_encoding: str | None = Field(None, description="The catalogue's text encoding.")
     catalog_sheet: str | None = Field(None, description="The sheet that holds the catalogue.")
 
@@ -61,6 +82,11 @@ class ReadOptions(Frozen):
             return cls.model_validate({k: v for k, v in options.items() if v is not None})
         except ValidationError as error:
             raise explain(error) from None
+
+    def for_file(self, prefix: str) -> FileOptions:
+        """The ratings' options or, with the prefix `catalog_`, the catalogue's."""
+        values = (getattr(self, prefix + name) for name in FileOptions._fields[1:])
+        return FileOptions("--" + prefix.replace("_", "-"), *values)
 
     @field_validator("mode_column", "events", "missing", mode="before")
     @classmethod

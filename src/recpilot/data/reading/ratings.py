@@ -93,8 +93,8 @@ def _read_columns(source: Any, options: ReadOptions) -> tuple[_Columns, Account]
         labels.number_modes(table, roles.modes, keep) if roles.modes else None,
         None if times is None or np.isnan(times).all() else times,
     )
-    table.notes += labels.twin_notes("User", columns.users[0])
-    table.notes += labels.twin_notes("Item", columns.items[0])
+    table.notes += labels.id_notes("User", columns.users[0])
+    table.notes += labels.id_notes("Item", columns.items[0])
     if values is not None:
         table.notes += _repeat_notes(columns, roles, ledger)
     return columns, Account(

@@ -75,7 +75,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         roles.counts = [chooser.take(c) for c in chooser.best("count", _holds_numbers)]
         roles.statuses = [chooser.take(c) for c in chooser.best("status")]
         if options.event_column is None:
-            roles.event = chooser.one("event", "--event-column")
+            roles.event = chooser.one("event", "--event-column", _could_be_events)
     if rating is None and options.rating_column is None and not roles.counts:
         roles.rating = _unnamed_rating(chooser, options, roles)
     roles.spare = chooser.free
@@ -84,6 +84,13 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
 
 def _holds_numbers(column: Column) -> bool:
     return sampled_numbers(column) is not None
+
+
+def _could_be_events(column: Column) -> bool:
+    """A column called `type` may as well hold kinds of product, such as Down Jacket."""
+    keys = set(map(names.key, column.sample()))
+    telling = keys & names.EVENTS or any(map(names.UNDONE.fullmatch, keys))
+    return names.rank(column.name, "event") == 0 or bool(telling)
 
 
 def _item(chooser: Chooser) -> Column | None:
@@ -144,6 +151,12 @@ def _first_columns(
             "--item-column and --rating-column by number, or --layout for a wide sheet."
         )
     if not (user and item):
+        numbering = sampled_numbers(chooser.free[0])
+        if numbering is not None and len(numbering) >= 20 and (np.diff(numbering) == 1).all():
+            raise InputError(
+                f"{source} has no header, and {chooser.free[0].label} numbers the rows. Give "
+                "--user-column, --item-column and --rating-column by number."
+            )
         chooser.table.notes.append(
             f"{source} has no header, so its columns were taken in order: user, item, the rest."
         )

@@ -1,20 +1,14 @@
 """Which rows are not ratings or interactions, and why."""
 
-import re
-
 import numpy as np
 
 from recpilot.arrays import Bools, Floats
 from recpilot.data.reading import labels, names
 from recpilot.data.reading.numbers import read_numbers
+from recpilot.data.reading.options import split_commas
 from recpilot.data.reading.roles import Roles
 from recpilot.data.reading.table import Column, Table, listed, shown
 from recpilot.errors import InputError
-
-_UNDONE = re.compile(
-    r"(return|returns|returned|refund\w*|cancel\w*|void\w*|failed|remove\w*|delete\w*|"
-    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote|impressions?)"
-)
 
 
 class Ledger:
@@ -33,11 +27,15 @@ class Ledger:
         return values if self.keep.all() else values[self.keep]
 
     def require_rows(self, source: str) -> None:
-        if not self.keep.any():
-            reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.skipped.items())
-            raise InputError(
-                f"{source} has no usable rows ({reasons})." if reasons else f"{source} has no rows."
-            )
+        if self.keep.any():
+            return
+        if not self.skipped:
+            raise InputError(f"{source} has no rows.")
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.skipped.items())
+        raise InputError(
+            f"{source} has no usable rows ({reasons}). If a wrong column was taken, give "
+            "--user-column, --item-column or --rating-column."
+        )
 
 
 def blank_rows(table: Table, ids: Column) -> Bools:
@@ -50,7 +48,7 @@ def blank_rows(table: Table, ids: Column) -> Bools:
     return blank
 
 
-def totals_rows(table: Table, keep: Bools) -> Bools:
+def _totals_rows(table: Table, keep: Bools) -> Bools:
     """Rows at the foot that start with `Total` or `Average`, unless that is also an id above."""
     totals = np.zeros(len(keep), bool)
     first = table.columns[0]
@@ -62,20 +60,40 @@ def totals_rows(table: Table, keep: Bools) -> Bools:
     return totals
 
 
+def body_rows(table: Table, ids: Column) -> Bools:
+    """The rows that are neither blank nor totals."""
+    filled = ~blank_rows(table, ids)
+    return filled & ~_totals_rows(table, filled)
+
+
 def skip_unusable(table: Table, roles: Roles) -> Ledger:
     """Skip the rows that do not join a user to an item. Blank rows are not counted."""
     users, items = roles.user.coded(), roles.item.coded()
     ledger = Ledger(len(table))
     ledger.keep &= ~blank_rows(table, roles.user)
-    ledger.skip(totals_rows(table, ledger.keep), "a row of totals")
+    ledger.skip(_totals_rows(table, ledger.keep), "a row of totals")
     if not roles.user.exact:
         header = users.equal(roles.user.name) & items.equal(roles.item.name)
         ledger.skip(header, "the header again")
-    ledger.skip(users.equal(""), "no user id")
-    ledger.skip(items.equal(""), "no item id")
+    for role, column in (("user", roles.user), ("item", roles.item)):
+        empty = column.coded().equal("")
+        _check_merged(table, column, empty, ledger.keep)
+        ledger.skip(empty, f"no {role} id")
     for column in (roles.user, roles.item):
         labels.check_digits(table, column, ledger.keep)
     return ledger
+
+
+def _check_merged(table: Table, ids: Column, empty: Bools, keep: Bools) -> None:
+    """A pivot table writes each id once, above its other rows. Those rows are not guests."""
+    blank = empty & keep
+    if 2 * np.count_nonzero(blank) > np.count_nonzero(keep) and not blank[keep.argmax()]:
+        written = ids.coded().codes[keep & ~empty]
+        if len(np.unique(written)) == len(written):
+            raise InputError(
+                f"{table.source}, {table.place(int(blank.argmax()))}: {ids.label} is empty in most "
+                "rows and has each id only once, as merged cells do. Fill each id down its rows."
+            )
 
 
 def read_values(table: Table, column: Column, ledger: Ledger, missing: tuple[str, ...]) -> Floats:
@@ -95,7 +113,7 @@ def skip_counts(counts: list[Floats], ledger: Ledger) -> None:
 def skip_events(table: Table, roles: Roles, wanted: tuple[str, ...], ledger: Ledger) -> None:
     """Keep the wanted event types or, by default, all that show interest."""
     for column in roles.statuses:
-        ledger.skip(column.coded().where(_undone), "returned or cancelled")
+        ledger.skip(table.filled_down(column).coded().where(_undone), "returned or cancelled")
     if roles.event is None:
         if wanted:
             raise InputError("--events needs clicks or purchases with an --event-column.")
@@ -103,7 +121,7 @@ def skip_events(table: Table, roles: Roles, wanted: tuple[str, ...], ledger: Led
     events = roles.event.coded()
     known = sorted(set(events.texts) - {""})
     if wanted:
-        asked = [p for w in wanted for p in ([w] if w in known else w.split(","))]
+        asked = split_commas(wanted, known)
         for name in asked:
             if names.key(name) not in map(names.key, known):
                 raise InputError(f"--events: no event is {shown(name)}. There are {listed(known)}.")
@@ -118,4 +136,4 @@ def skip_events(table: Table, roles: Roles, wanted: tuple[str, ...], ledger: Led
 
 def _undone(text: str) -> bool:
     said = names.words(text)
-    return any(map(_UNDONE.fullmatch, said)) and not {"partially", "not", "no"} & set(said)
+    return any(map(names.UNDONE.fullmatch, said)) and not {"partially", "not", "no"} & set(said)

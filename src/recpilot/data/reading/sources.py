@@ -41,12 +41,7 @@ def read_table(source: Any, options: ReadOptions, kind: Kind) -> Table:
 
 
 def _read_file(source: Any, options: ReadOptions, kind: Kind) -> Table:
-    def option(name: str) -> Any:
-        return getattr(options, kind.prefix + name)
-
-    def flag(name: str) -> str:
-        return "--" + (kind.prefix + name).replace("_", "-")
-
+    file = options.for_file(kind.prefix)
     name, data = opening.load(source, kind.member)
     given = _given_names(options)
     if data.startswith(b"PAR1"):
@@ -54,19 +49,25 @@ def _read_file(source: Any, options: ReadOptions, kind: Kind) -> Table:
     if data.startswith((opening.ZIP, _OLD_EXCEL)):
         from recpilot.data.reading.workbooks import read_workbook
 
-        return read_workbook(name, data, option("sheet"), given, flag("sheet"), kind.role)
-    data, encoding = opening.as_utf8(name, data, option("encoding"), flag("encoding"))
+        return read_workbook(name, data, file.sheet, given, f"{file.prefix}sheet", kind.role)
+    flag = f"{file.prefix}encoding"
+    data, encoding = opening.as_utf8(name, data, file.encoding, flag)
     if not data or data.isspace():
         raise InputError(f"{name} is empty: it has no rows.")
     if re.match(rb"(?i)\s*<(!doctype|html|\?xml)", data):
         raise InputError(f"{name} is a web page or XML, not a table. Export it as CSV.")
     if re.match(rb'\s*(\[\s*)?\{\s*"', data):
         table = frames.read_json(name, data)
+        if kind is RATINGS and len(table) == 1:
+            raise InputError(
+                f"{name} is a single JSON object. Write an object for each row, as JSON Lines or "
+                "in one array (orient='records' in pandas)."
+            )
     else:
-        table = read_delimited(name, data, option("separator"), given, flag("separator"))
-    if not option("encoding") and not encoding.lower().startswith(("ascii", "utf")):
+        table = read_delimited(name, data, file, given)
+    if not file.encoding and not encoding.lower().startswith(("ascii", "utf")):
         table.notes.append(
-            f"{name} was read as {encoding}. If its letters look wrong, give {flag('encoding')}."
+            f"{name} was read as {encoding}. If its letters look wrong, give {flag}."
         )
     return table
 

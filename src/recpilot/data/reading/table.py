@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recpilot.arrays import Bools, Ints
 from recpilot.data.exporting import unguarded
 from recpilot.data.ids import as_text
+from recpilot.data.reading import names
 from recpilot.data.reading.coding import Coded, code, to_arrow
 from recpilot.errors import InputError
 
@@ -30,6 +33,12 @@ class Column:
     @property
     def is_flat(self) -> bool:
         return not pa.types.is_nested(self.cells.type)
+
+    @property
+    def is_empty(self) -> bool:
+        if pa.types.is_list(self.cells.type) or pa.types.is_large_list(self.cells.type):
+            return not len(pc.list_flatten(self.cells))
+        return bool(self.cells.null_count == len(self.cells))
 
     def text(self, cell: object) -> str:
         if isinstance(cell, str):
@@ -70,6 +79,15 @@ class Table:
             cell = shown(str(column.cells[row].as_py()).strip())
             raise InputError(f"{self.source}, {self.place(row)}: {cell} in {column.label} {fault}")
 
+    def filled_down(self, column: Column) -> Column:
+        """Shops write what is true of a whole order or product only in the first of its rows."""
+        group = self.columns[0]
+        if names.key(group.name) not in names.GROUPS or not (group.is_flat and column.is_flat):
+            return column
+        own = ~column.coded().equal("") | group.coded().equal("")
+        own |= np.diff(group.coded().codes, prepend=-1) != 0
+        return column.take(np.maximum.accumulate(np.where(own, np.arange(len(self)), 0)))
+
     def listing(self) -> str:
         return listed([column.name for column in self.columns])
 
@@ -86,6 +104,6 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listed(names: list[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(shown, names[:most])) + more
+def listed(texts: list[str], most: int = 12) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(shown, texts[:most])) + more

@@ -15,6 +15,8 @@ from recpilot.data.reading.table import Column, Table
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Google Forms names the zones of the United States, and writes any other as GMT+1.
+_ZONES = {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 # A time is cut at its first colon, because each half takes far fewer values than the whole.
 _UP_TO_THE_HOUR = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?([0-9]{1,4}|[a-z]{3,9})([-/. ]) ?"
@@ -22,7 +24,7 @@ _UP_TO_THE_HOUR = re.compile(
 )
 _PAST_THE_HOUR = re.compile(
     r"([0-5][0-9])(?::([0-6][0-9](?:[.,][0-9]+)?))?\s*([ap]m)?\s*(?:z|utc|gmt)?\s*"
-    r"([+-][0-9]{2}(?::?[0-9]{2})?)?"
+    rf"(?:([+-][0-9]{{1,2}}):?([0-9]{{2}})?|({'|'.join(_ZONES)}))?(?: \(.*\))?"
 )
 _NO_TIME = numbers.BLANKS | {"nat", "nan", "0000-00-00", "0000-00-00 00:00:00"}
 
@@ -119,8 +121,9 @@ def _clock_fields(text: str) -> tuple[float, float]:
     """The seconds to add to the hour, and 0 for am, 12 for pm or -1 for neither."""
     if not (match := _PAST_THE_HOUR.fullmatch(text.lower())):
         return np.nan, -1
-    minute, second, half, zone = match.groups("")
-    seconds = int(minute) * 60 + (numbers.number(second) or 0) - _zone_seconds(zone)
+    minute, second, half, hours, minutes, zone = match.groups("")
+    ahead = int(hours or _ZONES.get(zone, 0)) * 60 + int(hours[:1] + (minutes or "0"))
+    seconds = (int(minute) - ahead) * 60 + (numbers.number(second) or 0)
     return seconds, {"am": 0, "pm": 12}.get(half, -1)
 
 
@@ -142,11 +145,6 @@ def _date_part(text: str) -> float:
     if text.isdigit():
         return int(text)
     return -1 - _MONTHS.index(text[:3]) if text[:3] in _MONTHS else np.nan
-
-
-def _zone_seconds(zone: str) -> float:
-    digits = zone[1:].replace(":", "").ljust(4, "0")
-    return (-60 if zone[:1] == "-" else 60) * (int(digits[:2]) * 60 + int(digits[2:]))
 
 
 def _midnights(year: Floats, month: Floats, day: Floats) -> Floats:

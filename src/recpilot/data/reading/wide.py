@@ -1,5 +1,8 @@
 """Sheets of users by items, as surveys produce them, turned into a row for each filled cell."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 
@@ -11,11 +14,15 @@ from recpilot.data.reading.context import find_context
 from recpilot.data.reading.numbers import read_numbers, sampled_numbers
 from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.roles import Roles
-from recpilot.data.reading.skipping import blank_rows, totals_rows
+from recpilot.data.reading.skipping import blank_rows, body_rows
 from recpilot.data.reading.table import Column, Table, listed, shown
 from recpilot.errors import InputError
 
-_ABOUT_THE_ROW = names.TOTALS | {"age", "gender", "sex", "id", "year", "zip", "price", "count", ""}
+_ABOUT_THE_ROW = re.compile(
+    r"(whatis)?(your)?(age(group|range)?|gender|sex)|consent|id|year|zip|price|count|"
+    r"status|progress|duration|finished|location(lat|long)itude|"  # Qualtrics
+    + "|".join(names.TOTALS)
+)
 
 
 def find_layout(table: Table, options: ReadOptions) -> str:
@@ -59,8 +66,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
     ids = ids or _first_ids(table, chooser, options)
     graded = _rating_columns(table, chooser.free, options, private=across == "user")
 
-    usable = ~blank_rows(table, ids)
-    usable &= ~totals_rows(table, usable)
+    usable = body_rows(table, ids)
     filled = [np.flatnonzero(usable & ~nulls(column.cells)) for column in graded]
     rows = np.concatenate(filled)
     places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
@@ -101,31 +107,48 @@ def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
 def _rating_columns(
     table: Table, columns: list[Column], options: ReadOptions, private: bool
 ) -> list[Column]:
-    filled = [
-        column for column in columns if column.is_flat and column.cells.null_count < len(table)
-    ]
+    filled = [column for column in columns if column.is_flat and not column.is_empty]
     levels: dict[Column, Floats] = {}
     for column in filled:
         values, faulty = read_numbers(column, options.missing)
         values = values[~np.isnan(values)]
-        if faulty.sum() > len(values) or not len(values):
+        # One phrase among numbers, such as "Not seen", is a mark however often it comes.
+        wordy = faulty.sum() > len(values) and len(np.unique(column.coded().codes[faulty])) > 1
+        if wordy or not len(values):
             continue
         if not column.name and column is not table.columns[0]:
             place = table.columns.index(column) + 1
             raise InputError(f"{table.source}: column {place} holds numbers and has no name.")
         more_ids = names.is_id(column.name) and values.max() > 100
-        if not more_ids and column.name.lower() not in _ABOUT_THE_ROW:
+        if not more_ids and not _is_about_the_row(column.name):
             levels[column] = np.unique(values)
     # Varied numbers that all lie above the scale answer another question, such as a duration.
     top = max(10.0, float(np.median([seen[-1] for seen in levels.values()] or [0])))
     graded = [column for column, seen in levels.items() if len(seen) < 5 or seen[0] <= top]
+    graded = _grid(graded) or graded
     left = sorted(column.name for column in set(filled) - set(graded))
     if not graded:
         raise InputError(f"{table.source} has no columns of numbers to read as a wide sheet.")
     if left:
         which = len(left) if private else listed(left)
         table.notes.append(f"Columns left out because they hold no ratings: {which}.")
+    if not private:
+        table.notes.append(f"Columns read as items: {listed([c.name for c in graded])}.")
     return graded
+
+
+def _is_about_the_row(name: str) -> bool:
+    """`Gender (1 = male)` is, and `Ice Age` is not."""
+    bare = re.sub(r"\(\D.*\)|\(.*=.*\)", "", name)
+    return not name or bool(_ABOUT_THE_ROW.fullmatch(names.key(bare)))
+
+
+def _grid(columns: list[Column]) -> list[Column]:
+    """The rows of a form's grids, such as `Rate these [Heat]`, if they are most of the columns."""
+    asked = {column: column.name.partition(" [")[0] for column in columns if " [" in column.name}
+    rows = Counter(asked.values())
+    grid = [column for column, question in asked.items() if rows[question] > 2]
+    return grid if 2 * len(grid) > len(columns) else []
 
 
 def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions) -> None:
@@ -143,5 +166,6 @@ def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions
     if gapless and len(levels) > 2 and levels[0] == 0 and cells[0] >= max(cells[1], cells.mean()):
         raise InputError(
             f"{table.source} has no empty cell and many 0s. Give --missing 0 if 0 means "
-            f"'not rated', or --scale 0 {levels[-1]:g} if it is a rating."
+            f"'not rated', --scale 0 {levels[-1]:g} if it is a rating, or --feedback implicit "
+            "if the cells are counts."
         )

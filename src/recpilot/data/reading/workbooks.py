@@ -56,11 +56,12 @@ def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> Table | No
         return None
     start, headed = headers.find_start(rows, given)
     titles = headers.column_names(rows[start] if headed else [], batch.num_columns)
-    body = batch.slice(start + headed).columns
+    first = headers.last_header_row(rows, start) + 1 if headed else start
+    body = batch.slice(first).columns
     return Table(
         name,
         [Column(t, pa.chunked_array([cells])) for t, cells in zip(titles, body, strict=True)],
-        lambda row: f"row {start + headed + row + 1}",
+        lambda row: f"row {first + row + 1}",
         headed,
         headers.title_notes(name, rows[:start]),
     )
