@@ -1,6 +1,11 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
+import recpilot
 from recpilot.data.reading.catalog import read_catalog
 
 RATINGS = "user,item,rating\na,1,4\na,12,2\nb,1,3\n"
@@ -95,3 +100,12 @@ def test_a_category_or_a_mode_has_one_spelling(read):
     ratings = read("user,item,mode\na,1,Quick  look\nb,2,quick look\nc,3,quick look\n", items)
     assert set(ratings.catalog.categories) == {("Drama",), ("C",), ("C++",)}
     assert list(ratings.mode_ids) == ["quick look"]
+
+
+def test_a_catalogue_is_joined_to_a_pilot_database_as_to_a_file(save, tmp_path):
+    with closing(sqlite3.connect(study := tmp_path / "study.db")) as connection:
+        connection.executescript((Path(__file__).parents[2] / "pilot/version_1.sql").read_text())
+    with pytest.raises(recpilot.InputError, match="matches no rated item"):
+        recpilot.read_ratings(study, save("item,title\nelsewhere,Heat\n"))
+    items = save(f"item,film\n{recpilot.read_ratings(study).item_ids[0]},Heat\n")
+    assert recpilot.read_ratings(study, items, title_column="film").catalog.titles == ("Heat",)
