@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import stat
 import subprocess
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from recpilot.cli.app import app
 from recpilot.errors import InputError
 from recpilot.pilot import planning
+from recpilot.web import serving
 
 
 def test_no_arguments_serve_the_example_on_loopback_with_generated_secrets(tmp_path):
@@ -50,6 +52,20 @@ def test_bad_arguments_leave_nothing_behind(tmp_path, monkeypatch, arguments, me
         with pytest.raises(InputError, match=message):
             CliRunner().invoke(app, words, catch_exceptions=False)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("high", "warns"), [(5, False), (10, True)])
+def test_ratings_on_another_scale_than_the_studys_are_pointed_out(
+    tmp_path, monkeypatch, high, warns
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(serving, "run", lambda *_: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    (tmp_path / "r.csv").write_text("user,item,rating\nu,a,1\nu,b,3\nv,a,5\n")
+    (tmp_path / "s.toml").write_text(f"[scale]\nhigh = {high}")
+    words = ["serve", "--port", "0", "--ratings", "r.csv", "--config", "s.toml"]
+    said = CliRunner().invoke(app, words, catch_exceptions=False).output
+    assert ("scale is 1 to 5, and the study's 1 to 10" in said) == ("Warning" in said) == warns
 
 
 def test_estimate_prints_a_line_for_each_depth(monkeypatch):

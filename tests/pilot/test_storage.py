@@ -13,6 +13,7 @@ from sqlalchemy import inspect
 
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
+from recpilot.data.reading.ratings import read_ratings
 from recpilot.errors import InputError
 from recpilot.pilot import database as databases
 from recpilot.pilot import schema
@@ -216,3 +217,22 @@ def test_the_example_and_a_real_study_never_mix(tmp_path, monkeypatch):
     Path("recpilot-pilot.db").replace("recpilot-pilot-example.db")
     with pytest.raises(InputError, match="holds a real study"):
         open_pilot()
+
+
+def test_an_earlier_export_brings_back_nothing_that_participants_took_away(
+    database, start, tmp_path
+):
+    pilot = start(database, catalog_of(5))
+    stays, leaves = (pilot.store.find(pilot.join()) for _ in range(2))
+    for participant in (stays, leaves):
+        pilot.respond(participant, {"i0": BOTH}, [])
+    (file := tmp_path / "ratings.csv").write_bytes(
+        export(pilot.store.engine, "ratings") + b"u,i1,3,scanning,1\r\n"
+    )
+    pilot.withdraw(leaves)
+    pilot.respond(stays, {}, ["i0"])
+    start(database, ratings=read_ratings(file))
+    assert rows(database) == {("u", "i1", "scanning"): 3}
+    another = str(tmp_path / "another.db")
+    start(another, ratings=read_ratings(file))
+    assert len(rows(another)) == 5

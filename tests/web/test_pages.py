@@ -10,6 +10,8 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.generating import generate
 from recpilot.data.reading.ratings import read_ratings
 from recpilot.pilot.exports import export
+from recpilot.pilot.reporting import Report
+from recpilot.pilot.store import Rating
 from recpilot.pilot.stored import read_pilot
 from recpilot.pilot.visit import Visit
 
@@ -170,3 +172,49 @@ def test_text_stays_text_in_pages_and_exports(database, start, people, tmp_path)
     assert (exported.item_ids, exported.mode_ids) == (stored.item_ids, stored.mode_ids)
     assert exported.values.tolist() == stored.values.tolist()
     assert exported.catalog == stored.catalog
+
+
+def test_an_answer_is_filed_under_the_list_that_was_read(start, people):
+    pilot = start(catalog=catalog_of(40))
+    person = people(pilot)().join()
+    person.rate()
+    assert "too few people have rated" in person.get("/recommendations").text
+    modes = pilot.settings.mode_names
+    pilot.add_ratings([Rating("u", f"i{n}", mode, n % 7) for n in range(40) for mode in modes])
+    pilot.live.refresh()  # while they read
+    person.answer(1, 2, 3, 4)
+    assert {answer.source for answer in pilot.store.answers()} == {"catalog"}
+    person.get("/recommendations")
+    person.answer(1, 2, 3, 4)
+    assert {answer.source for answer in pilot.store.answers()} == {"cf"}
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "saved"),
+    [({"set_size": 4}, 200, 10), ({"modes": [{"name": "problemistic"}, {"name": "x"}]}, 403, 0)],
+)
+def test_a_page_left_open_over_a_restart_is_saved_whole_or_refused(
+    start, people, change, status, saved
+):
+    person = people(start(catalog=catalog_of(40)))().join()
+    again, cookies = start(**change), person.client.cookies
+    person.client = people(again)().client
+    person.client.cookies = cookies
+    assert person.rate().status_code == status
+    assert len(visit_of(again, person).rated) == saved
+
+
+def test_a_withdrawal_takes_the_report_with_it(start, people):
+    pilot = start(catalog=catalog_of(12))
+    person, organizer = people(pilot)().join(), people(pilot)().sign_in()
+    person.rate()
+    pilot.report.result = Report("<p>with their ratings", "Build it.", [], 1, 20, 0)
+    assert "with their ratings" in organizer.get("/organizer/report").text
+    person.post("/withdraw", {"sure": "yes"})
+    assert "Someone has withdrawn" in organizer.get("/organizer/report").text
+
+
+def test_the_dashboard_counts_those_who_rated_a_catalogue_below_the_minimum(start, people):
+    person = people(start(catalog=catalog_of(5)))().join()
+    person.rate()
+    assert "rated the minimum</dt><dd>1<" in person.sign_in().page.text

@@ -67,6 +67,9 @@ def serve(
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         local = serving.local_url(listener) + (public.path if public else "")
         keys = _announce(pilot, public.geturl() if public else local)
+        if existing and existing.scale != pilot.live.scale:
+            its, ours = ("{:g} to {:g}".format(*s) for s in (existing.scale, pilot.live.scale))
+            say(f"Warning: the file's scale is {its}, and the study's {ours}. Nothing is rescaled.")
         if not serving.is_loopback(listener) and not (public and public.scheme == "https"):
             say("Warning: without HTTPS, others on the network can read links and secrets.")
         print(f"Listening on {local}/ (Ctrl-C stops it)", flush=True)

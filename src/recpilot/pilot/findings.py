@@ -63,7 +63,7 @@ def progress(store: Store, minimum: int) -> Progress:
         joined=len(store.participants()),
         finished=sum(count >= minimum for (count,) in store.read(counts)),
         answered=len({answer.person for answer in store.answers()}),
-        ratings=Counter({origin: count for origin, count in origins}),  # noqa: C416
+        ratings=Counter(dict(origins)),
     )
 
 

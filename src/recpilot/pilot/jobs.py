@@ -21,43 +21,44 @@ class Job(Generic[T]):
         self.result: T | None = None
         self.error: str | None = None
         self._process: BaseProcess | None = None
-        self._busy = threading.Lock()
-
-    @property
-    def running(self) -> bool:
-        return self._busy.locked()
+        self.running = False
+        self._lock = threading.Lock()
 
     def start(self, function: Callable[..., T], *arguments: Any) -> None:
         """Run a module-level function, unless the job is running already."""
-        if self._busy.acquire(blocking=False):
-            self.error = None
-            threading.Thread(target=self._watch, args=(function, arguments), daemon=True).start()
-
-    def stop(self) -> None:
-        if process := self._process:
-            process.terminate()
-
-    def _watch(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> None:
-        try:
+        with self._lock:
+            if self.running:
+                return
             context = multiprocessing.get_context("spawn")
             receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=_work, args=(sender, function, arguments), daemon=True)
+            with sender:
+                process.start()
+            self._process, self.running, self.error = process, True, None
+        threading.Thread(target=self._watch, args=(receiver,), daemon=True).start()
+
+    def discard(self, reason: str) -> None:
+        """Drop the result, and stop the computation if one is under way."""
+        with self._lock:
+            if self.result is not None or self.running:
+                self.result, self.error = None, reason
+            if self._process:
+                self._process.terminate()
+                self._process = None
+
+    def _watch(self, receiver: Connection) -> None:
+        try:
             with receiver:
-                with sender:
-                    process = context.Process(
-                        target=_work, args=(sender, function, arguments), daemon=True
-                    )
-                    process.start()
-                self._process = process
                 outcome = receiver.recv()
-            if isinstance(outcome, InputError):
-                self.error = str(outcome)
-            else:
-                self.result = outcome
         except (EOFError, OSError):
-            self.error = "The computation stopped early. The server's log has the cause."
-        finally:
-            self._process = None
-            self._busy.release()
+            outcome = InputError("The computation stopped early. The server's log has the cause.")
+        with self._lock:
+            if self._process:  # or else it was discarded
+                if isinstance(outcome, InputError):
+                    self.error = str(outcome)
+                else:
+                    self.result = outcome
+            self._process, self.running = None, False
 
 
 def _work(sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:

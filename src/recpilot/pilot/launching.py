@@ -14,7 +14,7 @@ from recpilot.errors import InputError
 from recpilot.pilot import schema
 from recpilot.pilot.loading import load_anchors, load_catalog, load_facts
 from recpilot.pilot.settings import LONGEST_ID, PilotSettings
-from recpilot.pilot.store import upsert
+from recpilot.pilot.store import participant_prefix, upsert
 
 _ANOTHER = "For another study, give another --database."
 _ROWS_AT_ONCE = 20_000
@@ -47,7 +47,7 @@ def launch(
         raise InputError(f"The anchor {min(unknown)!r} is not in the catalogue.")
     facts = facts or {"study": secrets.token_hex(4), "generated": example, "imported": []}
     if ratings is not None and (digest := ratings.digest()) not in facts["imported"][-1:]:
-        _store_ratings(connection, ratings, settings)
+        _store_ratings(connection, _without_participants(ratings, facts["study"]), settings)
         facts["imported"].append(digest)
     facts["settings"] = settings.model_dump(mode="json", exclude_unset=True)
     rows = [{"name": name, "value": value} for name, value in facts.items()]
@@ -141,6 +141,13 @@ def _refuse_other_items(connection: Connection, titles: dict[str, str]) -> None:
             f"This looks like another catalogue: {len(changed):,} of the {len(rated):,} items "
             f"with ratings, such as {changed[0]!r}, are missing or have a new title. {_ANOTHER}"
         )
+
+
+def _without_participants(ratings: Ratings, study: str) -> Ratings:
+    """An earlier export of this study would bring back people who have since withdrawn."""
+    prefix = participant_prefix(study)
+    others = np.array([not user.startswith(prefix) for user in ratings.user_ids])
+    return ratings.take(others[ratings.users])
 
 
 def _store_ratings(connection: Connection, ratings: Ratings, settings: PilotSettings) -> None:

@@ -16,7 +16,7 @@ from recpilot.pilot import schema
 
 
 def load_facts(connection: Connection) -> dict[str, Any]:
-    return {name: value for name, value in connection.execute(select(schema.facts))}  # noqa: C416
+    return dict(connection.execute(select(*schema.facts.c["name", "value"])).all())
 
 
 def load_catalog(connection: Connection) -> Catalog:

@@ -11,6 +11,7 @@ from recpilot.frozen import Frozen, explain
 
 LONGEST_ID = 200  # three of them must fit one entry of a PostgreSQL index
 PRINTABLE = r"^[^\x00-\x1f]*$"
+LARGEST_SET = 50
 _MOST_POINTS = 21
 
 
@@ -91,7 +92,7 @@ class PilotSettings(Frozen):
 
     minimum: int = Field(10, ge=1, description="Items to rate before the recommendations")
     browse: Literal["sets", "search", "both"] = "both"
-    set_size: int = Field(10, ge=1, le=50)
+    set_size: int = Field(10, ge=1, le=LARGEST_SET)
     anchor_share: float = Field(0.5, ge=0, le=1, description="Of a set, the same for everybody")
     anchors: tuple[str, ...] = Field((), description="Items to use as the first anchors")
     split: bool = Field(False, description="Give a random half the average of everybody")

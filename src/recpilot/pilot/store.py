@@ -46,6 +46,11 @@ def upsert(connection: Connection, table: Table, where: ColumnElement[bool] | No
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values, where=where)
 
 
+def participant_prefix(study: str) -> str:
+    """How this study's participants' ids start, which tells them even after they withdraw."""
+    return f"participant-{study}-"
+
+
 def _hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
@@ -58,9 +63,9 @@ class Store:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def join(self, arm: Arm | None) -> tuple[Participant, str]:
+    def join(self, study: str, arm: Arm | None) -> tuple[Participant, str]:
         """A new participant and their private token, of which only a hash is kept."""
-        participant = Participant(f"participant-{secrets.token_hex(8)}", "", arm)
+        participant = Participant(participant_prefix(study) + secrets.token_hex(8), "", arm)
         token = secrets.token_urlsafe(24)
         row = participant._asdict() | {"token_hash": _hashed(token), "consented_at": time.time()}
         with self.engine.begin() as connection:

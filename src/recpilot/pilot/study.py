@@ -12,7 +12,7 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.pilot import database, loading
-from recpilot.pilot.advising import Adviser
+from recpilot.pilot.advising import Adviser, Source
 from recpilot.pilot.browsing import Shelf
 from recpilot.pilot.changes import Cells
 from recpilot.pilot.jobs import Job
@@ -55,17 +55,20 @@ class Pilot:
             self._opened = opened.pop_all()
         self.id: str = facts["study"]
         self.generated: bool = facts["generated"]
+        self.minimum = min(self.settings.minimum, len(self.shelf.items))
         self.live = Live(stored, self.settings)
         self.adviser = Adviser(self.live, self.shelf)
         self.report: Job[Report] = Job()
         self.estimate: Job[Estimate] = Job()
+        # What made the list that each participant last read, by mode. Models change meanwhile.
+        self.shown: dict[str, dict[str, Source]] = {}
         self._participants = {participant.person for participant in self.store.participants()}
         # Writes reach the database and the models in the same order, and none follows a withdrawal.
         self._writing = threading.Lock()
 
     def close(self) -> None:
-        self.report.stop()
-        self.estimate.stop()
+        for job in (self.report, self.estimate):
+            job.discard("The server is stopping.")
         self.live.close()
         self._opened.close()
 
@@ -73,7 +76,7 @@ class Pilot:
         """Admit someone who has consented. It returns their private token."""
         with self._writing:
             arm = secrets.choice(_ARMS) if self.settings.split else None
-            participant, token = self.store.join(arm)
+            participant, token = self.store.join(self.id, arm)
             self._participants.add(participant.person)
         return token
 
@@ -103,7 +106,11 @@ class Pilot:
             self.store.answer(answers)
 
     def withdraw(self, participant: Participant) -> None:
+        had_rated = bool(self.live.state.cells(participant.person))
         self._erase(participant.person)
+        self.shown.pop(participant.person, None)
+        if had_rated:
+            self.report.discard("Someone has withdrawn, so the report was deleted. Run it again.")
 
     def refuse_participant(self, user: str | None) -> None:
         """Participants agreed to a study. An application may neither read nor write as them."""
@@ -135,8 +142,8 @@ class Pilot:
     def _erase(self, person: str) -> None:
         with self._writing:
             self.store.erase(person)
-            self._participants.discard(person)
             self.live.replace(person, {})
+            self._participants.discard(person)  # only now may the API ask about this id
             self.store.scrub()
 
     def _present(self, participant: Participant) -> str:

@@ -35,9 +35,8 @@ class Visit:
     def rated(self) -> dict[str, dict[str, float]]:
         """{item: {mode: rating}}"""
         rated: dict[str, dict[str, float]] = {}
-        for (item, mode), (value, _) in self.pilot.live.state.cells(
-            self.participant.person
-        ).items():
+        cells = self.pilot.live.state.cells(self.participant.person)
+        for (item, mode), (value, _) in cells.items():
             rated.setdefault(item, {})[mode] = value
         return rated
 
@@ -50,13 +49,9 @@ class Visit:
         return [shelf.items[item] for item in chosen]
 
     @property
-    def needed(self) -> int:
-        return min(self.pilot.settings.minimum, len(self.pilot.shelf.items))
-
-    @property
     def ready(self) -> bool:
         """Someone who has been through the whole catalogue can do no more."""
-        return len(self.rated) >= self.needed or not self.next_set
+        return len(self.rated) >= self.pilot.minimum or not self.next_set
 
     @property
     def headings(self) -> dict[str, str]:
@@ -67,15 +62,16 @@ class Visit:
         scale = self.pilot.settings.scale
         middle, usual = (scale.low + scale.high) / 2, fmean(values.values() or [0])
         liked = {item for item, value in values.items() if value > middle and value >= usual}
-        return [
-            Suggestion(self.pilot.shelf.items[entry.item], self._reason(entry, liked))
-            for entry in self._entries(mode)
-        ]
+        entries, items = self._entries(mode), self.pilot.shelf.items
+        self.pilot.shown.setdefault(self.participant.person, {})[mode] = source_of(entries)
+        return [Suggestion(items[entry.item], self._reason(entry, liked)) for entry in entries]
 
     def answer(self, scores: Mapping[str, tuple[int, int]]) -> None:
         """Store {mode: (relevance, novelty)}."""
+        person = self.participant.person
+        shown = self.pilot.shown.get(person, {})  # a restart forgets it
         answers = [
-            Answer(self.participant.person, mode, *pair, source_of(self._entries(mode)))
+            Answer(person, mode, *pair, shown.get(mode) or source_of(self._entries(mode)))
             for mode, pair in scores.items()
         ]
         self.pilot.answer(self.participant, answers)

@@ -26,7 +26,6 @@ class Guard:
         self.app = app
         self.site = site
         self.hosts = hosts
-        self._api = ("/api/", f"{site.prefix}/api/")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,7 +54,7 @@ class Guard:
         if self.hosts is not None and name not in self.hosts:
             raise HTTPException(400, "The server does not know this name. Set --public-url.")
         path = scope["path"]
-        if path.startswith(self._api) and path[path.rindex("/api/") :] not in _OPEN:
+        if path.startswith(self.site.api_paths) and path[path.rindex("/api/") :] not in _OPEN:
             scheme, _, key = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
             if scheme.lower() != "bearer" or not same(key, self.site.keys.api_key):
                 self.site.failures.spend(address(Request(scope)))

@@ -60,7 +60,7 @@ def dashboard(request: Request, site: TheSite) -> Response:
         "dashboard",
         pilot=pilot,
         invitation=site.link(request, "/"),
-        progress=findings.progress(pilot.store, pilot.settings.minimum),
+        progress=findings.progress(pilot.store, pilot.minimum),
         overlap=findings.overlap(ratings) if ratings else None,
         table_3=findings.table_3(answers, pilot.settings.mode_names),
         split=findings.split(answers, pilot.store.participants()),
@@ -83,10 +83,9 @@ def assess(site: TheSite, _: Form) -> Response:
 
 @router.get("/report")
 def report(site: TheSite) -> Response:
-    if site.pilot.report.result is None:
+    if (made := site.pilot.report.result) is None:
         return site.redirect("/organizer/assessment")
-    headers = {"Content-Security-Policy": _REPORT_POLICY}
-    return HTMLResponse(site.pilot.report.result.page, headers=headers)
+    return HTMLResponse(made.page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @router.get("/estimate")

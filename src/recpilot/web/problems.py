@@ -33,7 +33,7 @@ async def refuse(request: Request, error: Exception) -> Response:
         return site.redirect(error.path)
     status, text = _explain(error)
     text = text.encode(errors="replace").decode()  # it may quote half a surrogate pair
-    if request.scope["path"].startswith(("/api/", f"{site.prefix}/api/")):
+    if request.scope["path"].startswith(site.api_paths):
         response: Response = JSONResponse({"error": text}, status)
     else:
         phrase = HTTPStatus(status).phrase

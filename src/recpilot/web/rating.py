@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from starlette.exceptions import HTTPException
 
 from recpilot.pilot.browsing import Item
+from recpilot.pilot.settings import LARGEST_SET
 from recpilot.pilot.visit import ANSWER_POINTS, Visit
 from recpilot.web.access import Form, Ready, TheSite, WithPurpose
 from recpilot.web.joining import private_link
@@ -33,7 +34,7 @@ def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) ->
     settings = site.pilot.settings
     points = settings.scale.points
     rated, unseen, open_cards = {}, [], []
-    for place in range(settings.set_size):
+    for place in range(LARGEST_SET):  # the page may be older than the setting
         if (key := form.get(f"item-{place}")) is None:
             continue
         item = site.pilot.shelf.items.get(unquote(key))

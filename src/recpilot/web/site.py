@@ -1,6 +1,7 @@
 """What all pages share: the study, its address, cookies, limits and templates."""
 
 import hashlib
+import json
 import secrets
 from datetime import UTC, datetime
 from typing import Any
@@ -55,6 +56,7 @@ class Site:
         self.keys = keys
         self.public = public
         self.prefix = public.path if public else ""
+        self.api_paths = "/api/", f"{self.prefix}/api/"
         self.sessions: dict[str, float] = {}  # the organiser's, with the time at which each ends
         self.lists = Batcher(pilot.adviser.recommend_many)
         limits = pilot.settings.limits
@@ -86,10 +88,12 @@ class Site:
         )
 
     def form_token(self, request: Request, browser: str) -> str:
-        """Tied to who is signed in, so a tab left open cannot write as the next person."""
-        return hashlib.sha256(
-            f"{browser} {self.cookie(request, 'participant')}".encode()
-        ).hexdigest()
+        """Tied to who is signed in, so a tab left open cannot write as the next person.
+
+        Forms give modes by their place, so it is tied to their order too.
+        """
+        tied = browser, self.cookie(request, "participant"), self.pilot.settings.mode_names
+        return hashlib.sha256(json.dumps(tied).encode()).hexdigest()
 
     def page(self, request: Request, name: str, status: int = 200, /, **values: Any) -> Response:
         known = self.cookie(request, "browser")
