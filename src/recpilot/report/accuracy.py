@@ -54,7 +54,8 @@ def _answer(result: AccuracyResult) -> str:
     if result.time_split and result.reason == CONTRADICTED:
         later = result.time_split
         sure += (
-            f" On the latest data the gain over {later.baseline} is {percent_range(later.gain)}."
+            f" There the gain over {later.baseline} is {percent_range(later.gain)}, for "
+            f"{later.tested_users:,} users."
         )
     return " ".join(filter(None, [size, sure, _disagreement(result)]))
 
@@ -67,7 +68,7 @@ def _disagreement(result: AccuracyResult) -> str:
         return (
             "Top-n lists disagree: CF is better than popularity at finding what people went on to "
             f"rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as "
-            "clicks."
+            "clicks, with --feedback implicit."
         )
     if result.verdict == "helps" and gain.high < result.target:
         return f"Top-n lists disagree: there CF gains {percent_range(gain)} over popularity."

@@ -95,10 +95,10 @@ def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None) -> Ad
 def describe_needs(needs: Needs) -> str:
     ways = []
     if needs.users:
-        ways.append(f"about {needs.users:,} users like these")
+        ways.append(f"about {needs.users:,} users like these in all")
     if needs.ratings_per_user:
         ways.append(f"about {needs.ratings_per_user:,} items from each present user")
     if ways:
-        return f"In all, {', or '.join(ways)}, would probably tell."
+        return f"It would probably take {', or '.join(ways)}."
     amount = f"More than {needs.tried} times the data" if (needs.tried or 0) > 1 else "More data"
     return f"{amount} is needed: above all, more items from each user."

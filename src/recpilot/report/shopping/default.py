@@ -61,7 +61,7 @@ def strips_chart(rows: Sequence[StripRow], target: float, caption: str, lead: st
     best = rows[0]
     title = f"{best.strip} saves the most: {percent(best.over_no_strip.estimate)}"
     if best.over_no_strip.low <= 0:
-        title = "no strip surely saves time"
+        title = "none of the strips surely saves time"
     series = Series("Saving", [label(r.strip) for r in rows], [r.over_no_strip for r in rows])
     return Chart(
         capital(lead + title),
@@ -97,7 +97,7 @@ def _goals(result: ShoppingResult) -> Chart:
     return Chart(
         f"The strip saves most on {best.condition} goals"
         if best.saving.low > 0
-        else "The strip surely saves time on no kind of goal",
+        else "The saving is not sure for any kind of goal",
         "Goal",
         "Time saved over the best simple store",
         [Series("Saving", names, [goal.saving for goal in result.goals])],

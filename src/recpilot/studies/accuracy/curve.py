@@ -61,11 +61,13 @@ def summarize(contest: Contest, sizes: Sequence[int], outcomes: list[list[Outcom
     baseline = [pair[:, 0].mean(axis=0) for pair in pairs]
     model = [pair[:, 1].mean(axis=0) for pair in pairs]
     luck = [variance_between_draws(pair[:, 0] - pair[:, 1]) for pair in pairs]
+    rivals = np.array([outcome["scores"][len(baselines) :] for outcome in whole]).swapaxes(0, 1)
+    luck += [variance_between_draws(pairs[-1][:, 0] - rival) for rival in rivals]
     gains, covariance = paired_gains(
         np.column_stack(baseline + baseline[-1:] * len(candidates)),
         np.column_stack([*model, *scores[len(baselines) :]]),
         contest.higher_is_better,
-        np.array(luck + [0] * len(candidates)),
+        np.array(luck),
     )
     count = len(sizes)
     figures = {

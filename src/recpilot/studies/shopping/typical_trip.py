@@ -12,8 +12,6 @@ from recpilot.studies.shopping.standings import Standings
 
 def observe(contest: Contest) -> Outcome:
     """The trip nearest to the median time in both stores, among those that use the strip if any."""
-    if contest.key != (0, 0):
-        return {}
     stores = {"without": contest.arms[0], "with": contest.best("cf")}
     logs = [contest.measure(arms) for arms in stores.values()]
     used = logs[1].accepted > 0
@@ -36,7 +34,8 @@ def observe(contest: Contest) -> Outcome:
 
 
 def replay_of(standings: Standings) -> Replay:
-    world, outcome = standings.world, standings.outcomes[0]
+    world, winner = standings.world, standings.chosen("cf")[0]
+    outcome = max(standings.outcomes, key=lambda outcome: outcome["replay of"][0] == winner)
 
     def steps(table: Floats) -> tuple[Step, ...]:
         return tuple(
