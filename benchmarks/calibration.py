@@ -38,6 +38,7 @@ CASES = {
     "planted mode effect": ("modes", LARGE | {"modes": 2, "taste": 0.2, "mode_effect": 1}, APART),
 }
 UNSEEN = 50  # further items a user, from which the true gain is measured
+FITS = 5  # the luck of one fit is as large as the error of the study, so the truth is a mean
 
 
 def run_world(case, seed):
@@ -52,9 +53,7 @@ def run_world(case, seed):
     )
     result = getattr(found, study)
     gain = result.gain if study == "accuracy" else result.blend.gain
-    # The luck of one fit matters on small data, so there the truth is a mean of several.
-    fits = int(np.clip(40_000 // len(unseen.known), 1, 5))
-    baseline, model = np.mean([true_errors(study, unseen, rng) for _ in range(fits)], axis=0)
+    baseline, model = np.mean([true_errors(study, unseen, rng) for _ in range(FITS)], axis=0)
     truth = 1 - model / baseline
     return {"case": case, "seed": seed, "verdict": result.verdict, "truth": truth, **dict(gain)}
 
