@@ -174,9 +174,12 @@ def test_searched_papers_from_an_empty_study(browser, tmp_path):
         tab.look("found")
         tab.press("Save and see more")
         tab.choose(page.locator(".item").last, 2, 6)  # this one has the word in its abstract
-        tab.press("Save ratings")
-        expect(page.locator(".saved")).to_have_count(1)
-        page.goto(f"{server.url}/search?q=planted")
+        tab.press("Save and go back")
+        expect(page.locator(".saved")).to_have_count(2)
+        tab.choose(page.locator(".item").last, 1, 1)
+        page.get_by_role("searchbox").fill("planted")
+        tab.keys("Enter")  # a new search saves the page
+        expect(page.locator(".progress")).to_contain_text("rated 4 items")
         expect(page.locator(".item h2")).to_contain_text(MARKUP)
         tab.look("markup")
         tab.press("Get my recommendations")

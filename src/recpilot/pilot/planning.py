@@ -18,7 +18,7 @@ from recpilot.studies.accuracy.settings import AccuracySettings
 from recpilot.studies.accuracy.trials import Plan
 from recpilot.studies.context import Context
 from recpilot.studies.controls import TYPICAL_TASTE
-from recpilot.studies.design import Design
+from recpilot.studies.design import USUAL_HIDDEN, Design
 from recpilot.studies.runner import Progress, Runner
 
 SIZES = 50, 100, 200, 400, 800, 1600, 3200
@@ -47,7 +47,7 @@ def estimate(
     progress: Progress = lambda *_: None,
 ) -> Estimate:
     """The smallest pilots in which the accuracy study finds planted taste, in 4 of 5 worlds."""
-    least, most = AccuracySettings().hidden + LEAST_HISTORY, int(items * known_share)
+    least, most = USUAL_HIDDEN + LEAST_HISTORY, int(items * known_share)
     if most < least:
         raise InputError(
             f"A test needs {least} rated items a person, and someone who knows "

@@ -50,7 +50,7 @@ def _next(study: StudyResult | None, people: int) -> str:
         return shortfall(study.needs, people)
     if isinstance(study, ModesResult):
         return f"For the site’s own lists, set “pooling = {study.pooling:.2g}”."
-    return "This needs no more participants."
+    return "There are enough participants for this verdict."
 
 
 def shortfall(needs: Needs | None, people: int) -> str:

@@ -18,6 +18,7 @@ _REASONS = {
     "bias": "It is among the best rated of the items that are left.",
     "catalog": "Picked from the catalogue: too few people have rated so far.",
 }
+_LONGEST_QUOTE = 70  # of a title in a reason, which should not outweigh the item itself
 _BLIND_REASON = "Chosen from the ratings collected so far."
 
 
@@ -93,6 +94,8 @@ class Visit:
         """In a split, both groups get their reasons by one rule, so that neither can tell."""
         similar = self.pilot.adviser.liked_and_similar(entry.item, liked)
         title = similar and self.pilot.shelf.title(similar)
+        if title and len(title) > _LONGEST_QUOTE:
+            title = f"{title[:_LONGEST_QUOTE].rstrip()}…"
         if self.participant.arm:
             return f"People rate it like “{title}”, which you liked." if title else _BLIND_REASON
         if title and entry.source == "cf":

@@ -92,7 +92,9 @@ def rate_found(
     if cards := _save(site, visit, form, blanks=True):
         values = {"q": q, "page": page, "found": None, "more": False}
         return _unfinished(site, request, "search", visit, cards=cards, **values)
-    return site.redirect(f"/search?{urlencode({'q': q, 'page': page + ('next' in form)})}")
+    words = form.get("q", q)
+    page = page + ("next" in form) - ("back" in form) if words == q else 1
+    return site.redirect(f"/search?{urlencode({'q': words, 'page': page})}")
 
 
 def _lists(
