@@ -18,6 +18,8 @@ def explain(error: ValidationError) -> InputError:
     faults: list[Any] = error.errors(include_url=False)
     return InputError(
         "; ".join(
-            f"{'.'.join(map(str, fault['loc'])) or error.title}: {fault['msg']}" for fault in faults
+            f"{'.'.join(map(str, fault['loc'])) or error.title}: "
+            f"{fault['msg'].removeprefix('Value error, ')}"
+            for fault in faults
         )
     )

@@ -31,7 +31,7 @@ def test_two_modes_give_every_table_and_figure():
 def test_data_without_modes_leaves_out_what_needs_them():
     made = section(result())
     assert not parts(made) & {"Figure 6a", "Table 4", "Slope tests"}
-    assert "not testable: H2, H3a, H3b, H4" in made.answer
+    assert "H1 (accuracy rises with the number of users) is" in made.answer
 
 
 def test_clicks_are_explained():

@@ -49,7 +49,7 @@ def test_verdicts(gain, control, verdict):
 
 def test_the_crossing_is_the_last_one():
     sizes = [10, 100, 1000, 10_000]
-    assert crossing(sizes, [2, 2, 0, 2], 1) == 3162
+    assert crossing(sizes, [2, 2, 0, 2], 1) == 3163
     assert crossing(sizes, [2, 2, 2, 0], 1) is None
     assert crossing(sizes, [2, 2, 2, 2], 1) == 10
 

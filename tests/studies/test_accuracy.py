@@ -5,6 +5,8 @@ import pytest
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
+from recpilot.evaluation.contest import Lineup
+from recpilot.evaluation.holdout import shuffled_places
 from recpilot.studies.accuracy.trials import Plan, pool_trial
 from recpilot.studies.context import Context
 from recpilot.studies.design import Design
@@ -138,3 +140,36 @@ class TestRealData:
         assert result.verdict != "helps"
         assert result.time_split.baseline == "recent popularity"
         assert next(m for m in result.time_split.models if m.name == "item kNN").gain.high < 0
+
+
+class TestOrders:
+    """Most customers have one to three items."""
+
+    def orders(self, selection):
+        clicks = rp.generate(
+            users=5000, items=300, density=0.05, selection=selection, implicit=True, popularity=1.2
+        )
+        rng = np.random.default_rng(0)
+        wanted = rng.geometric(0.4, 5000)
+        return clicks.take(shuffled_places(clicks.by_user, rng) < wanted[clicks.users])
+
+    def test_one_item_is_hidden_and_the_first_screen_says_for_whom_the_verdict_speaks(self):
+        result = rp.assess(self.orders(1.5), studies=["accuracy"], accuracy=QUICK)
+        assert (result.accuracy.verdict, result.accuracy.hidden) == ("helps", 1)
+        assert f"only for the {result.accuracy.eligible_users:,} users" in str(result)
+
+    def test_without_taste_they_do_not_help_and_cf_keeps_up_with_popularity(self):
+        result = accuracy(self.orders(0))
+        assert result.verdict != "helps"
+        assert result.gain.estimate > -0.1
+
+
+def test_a_model_that_validation_passed_over_prevents_no_gain(monkeypatch):
+    """The choice is made to fall on a model without taste, as bad luck could."""
+    monkeypatch.setattr(Lineup, "winners", property(lambda self: (2, len(self.entrants) - 1)))
+    result = rp.assess(
+        rp.generate(taste=0.5), studies=["accuracy"], accuracy=QUICK, recommenders=[rp.Bias()]
+    ).accuracy
+    assert result.gain.high < result.target
+    assert result.verdict == "cannot_tell"
+    assert "factor model" in result.reason

@@ -1,5 +1,6 @@
 """`recpilot compare`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,4 +30,8 @@ def compare(
         ]
     if len(set(names)) < len(names):
         names = [f"{name} ({place})" for place, name in enumerate(names, 1)]
-    run_study(partial(recpilot.compare, dict(zip(names, read, strict=True))), flags)
+    domains = {
+        name: replace(domain, account=domain.account.model_copy(update={"source": name}))
+        for name, domain in zip(names, read, strict=True)
+    }
+    run_study(partial(recpilot.compare, domains), flags)

@@ -44,7 +44,7 @@ class StudyFlags:
         Literal["default", "paper"] | None, _flag("'paper' follows the papers to the letter.")
     ] = None
     target: Annotated[
-        float | None, _flag("The smallest useful gain, as a fraction. Default: 0.01.")
+        float | None, _flag("The smallest useful gain: 0.05 is 5%. Default: 0.01.")
     ] = None
     config: Annotated[Path | None, _flag("Settings in TOML. Flags override them.", "FILE")] = None
     cluster: Annotated[str | None, _flag("A Dask scheduler to run the trials on.", "ADDRESS")] = (

@@ -22,8 +22,9 @@ from recpilot.recommenders.user_knn import UserKNN
 # Each group is one model. Validation data picks among its settings.
 _RECENT = tuple(Popularity(days=days) for days in (1, 3, 7, 14, 30, 90, 365))
 _CANDIDATES: tuple[Sequence[Recommender], ...] = (
-    (UserKNN(neighbors=25), UserKNN(neighbors=120, shrinkage=10)),
-    (ItemKNN(neighbors=20, shrinkage=10), ItemKNN(neighbors=160, shrinkage=10)),
+    # The last kNN of each kind leans to popular items. On thin data the others lose to popularity.
+    tuple(UserKNN(neighbors=n, shrinkage=s) for n, s in [(25, 0), (120, 10), (600, 10)]),
+    tuple(ItemKNN(neighbors=n, shrinkage=s) for n, s in [(20, 10), (160, 10), (160, 300)]),
     (
         ImplicitFactors(factors=128, confidence=1.5, regularization=0.6),
         ImplicitFactors(factors=32, regularization=0.8),

@@ -1,9 +1,11 @@
 """The accuracy study in words and charts."""
 
+from recpilot.evaluation.holdout import LEAST_HISTORY
 from recpilot.report.accuracy_details import details, series_of
 from recpilot.report.blocks import Block, Chart, Section, percent, percent_range
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass, Point
+from recpilot.studies.advice import IN_PLAIN_WORDS
 from recpilot.studies.evidence import CONTRADICTED, Control
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"
@@ -25,7 +27,8 @@ def describe_mass(mass: CriticalMass) -> str:
         start = f"about {about(mass.estimate)} users"
     if mass.high is None:
         return f"{start}, though it may take more than there are now"
-    return start if mass.high == mass.estimate else f"{start}, and surely from {about(mass.high)}"
+    same = about(mass.high) == about(mass.estimate)
+    return start if same else f"{start}, and surely from {about(mass.high)}"
 
 
 def describe_control(control: Control | None, effect: str) -> list[str]:
@@ -38,12 +41,32 @@ def describe_control(control: Control | None, effect: str) -> list[str]:
     ]
 
 
-def _answer(result: AccuracyResult) -> str:
-    effect = "cuts the error of predicted ratings" if result.measure == "MAD" else "improves lists"
-    size = (
-        f"The best model ({result.model}) {effect} by {percent_range(result.gain)} against the "
-        f"best simple alternative ({result.baseline})."
+def _effect(result: AccuracyResult) -> str:
+    gain = percent_range(result.gain)
+    rival = f"the best simple alternative: {IN_PLAIN_WORDS[result.baseline]}"
+    if round(result.gain.estimate, 3) <= 0:
+        return f"It does no better than {rival}. The gain is {gain}."
+    if result.measure == "MAD":
+        return f"It cuts the error of predicted ratings by {gain} against {rival}."
+    hits = {model.name: model.figures["hit_rate"] for model in result.models}
+    return (
+        f"Its lists score {gain} higher than {rival}. For {hits[result.model]:.0%} of users, its "
+        f"top {result.measure.split('@')[1]} holds something that they really chose, against "
+        f"{hits[result.baseline]:.0%}."
     )
+
+
+def _reach(result: AccuracyResult) -> str:
+    share = result.eligible_users / int(result.curve[-1].at)
+    if share >= 0.8:
+        return ""
+    return (
+        f"This speaks only for the {result.eligible_users:,} users ({percent(share)}) with at "
+        f"least {result.hidden + LEAST_HISTORY} items."
+    )
+
+
+def _answer(result: AccuracyResult) -> str:
     if result.critical_mass:
         mass = describe_mass(result.critical_mass)
         sure = f"The gain reaches the {percent(result.target)} target from {mass}."
@@ -57,7 +80,7 @@ def _answer(result: AccuracyResult) -> str:
             f" There the gain over {later.baseline} is {percent_range(later.gain)}, for "
             f"{later.tested_users:,} users."
         )
-    return " ".join(filter(None, [size, sure, _disagreement(result)]))
+    return " ".join(filter(None, [_effect(result), sure, _reach(result), _disagreement(result)]))
 
 
 def _disagreement(result: AccuracyResult) -> str:
@@ -66,12 +89,15 @@ def _disagreement(result: AccuracyResult) -> str:
     gain = result.lists.gain
     if result.verdict != "helps" and helps(gain, result.target):
         return (
-            "Top-n lists disagree: CF is better than popularity at finding what people went on to "
-            f"rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as "
+            "Top-n lists disagree: it beats the most popular items at finding what people went on "
+            f"to rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as "
             "clicks, with --feedback implicit."
         )
-    if result.verdict == "helps" and gain.high < result.target:
-        return f"Top-n lists disagree: there CF gains {percent_range(gain)} over popularity."
+    if result.verdict == "helps" and not helps(gain, result.target):
+        return (
+            "Top-n lists do not confirm it: at finding what people went on to rate highly, its "
+            f"gain over the most popular items is {percent_range(gain)}."
+        )
     return ""
 
 
@@ -84,7 +110,9 @@ def _curve(result: AccuracyResult) -> Chart:
     else:
         gain = percent(result.gain.estimate)
         title = f"With all {users:,} users the gain is {gain}, which settles nothing"
-    return _against_users(result, title, [], "The band is a 95% interval.")
+    measure = "mean absolute error (MAD)" if result.measure == "MAD" else result.measure
+    caption = f"The gain is in {measure}, and the band is a 95% interval."
+    return _against_users(result, title, [], caption)
 
 
 def _against_users(result: AccuracyResult, title: str, ahead: list[Point], caption: str) -> Chart:
@@ -92,7 +120,7 @@ def _against_users(result: AccuracyResult, title: str, ahead: list[Point], capti
     return Chart(
         title,
         "Users that the models learn from",
-        f"Gain in {result.measure} over the best baseline",
+        "Gain over the best baseline",
         [series_of(name, points, dashed=name == "Forecast") for name, points in lines.items()],
         caption,
         percent=True,
@@ -124,6 +152,7 @@ def _method(result: AccuracyResult) -> list[str]:
     sampled = result.tested_users < result.eligible_users
     who = f"a random {result.tested_users:,} of the" if sampled else "each of the"
     times = "once" if result.draws == 1 else f"{result.draws} times over"
+    hidden = "1 item was" if result.hidden == 1 else f"{result.hidden} items were"
     measure = (
         "MAD is the mean absolute error of a predicted rating. Every model gets a monotone "
         "calibration, and built-in CF adds its taste to the strongest baseline."
@@ -132,7 +161,7 @@ def _method(result: AccuracyResult) -> list[str]:
         "whole catalogue."
     )
     return [
-        f"Accuracy: {result.hidden} items were hidden from {who} {result.eligible_users:,} users "
+        f"Accuracy: {hidden} hidden from {who} {result.eligible_users:,} users "
         f"who have enough, {times}. The verdict speaks for such users alone. Models learned from "
         "nested random pools of users, and were tuned and chosen on validation data within the "
         f"pool. {measure} Intervals are paired over users, and hold at once for all sizes and "

@@ -51,9 +51,9 @@ def _models(title: str, comparison: Comparison) -> Table:
             ]
             for model in comparison.models
         ],
-        f"{comparison.tested_users:,} users tested. Validation data chose {comparison.model} and "
-        f"{comparison.baseline} most often. Fallback is the share on which a model had no opinion, "
-        "so that a baseline answered.",
+        f"{comparison.tested_users:,} users tested. The headline gain is that of the models picked "
+        f"beforehand in each draw, most often {comparison.model} and {comparison.baseline}. "
+        "Fallback is the share on which a model had no opinion, so that a baseline answered.",
     )
 
 
@@ -61,7 +61,7 @@ def _history(result: AccuracyResult) -> list[Chart]:
     points = result.by_history
     if len(points) < 2:
         return []
-    noun = "ratings" if result.measure == "MAD" else "clicks"
+    noun = "ratings" if result.measure == "MAD" else "items"
     lengths = [int(point.at) for point in points]
     needed = crossing(lengths, [point.gain.estimate for point in points], result.target)
     if needed is None:
@@ -69,7 +69,7 @@ def _history(result: AccuracyResult) -> list[Chart]:
     elif needed == 1:
         title = f"A newcomer gains from the first of their {noun}"
     else:
-        title = f"A newcomer must give about {needed} {noun} to reach the target"
+        title = f"A newcomer needs a history of about {needed} {noun} to reach the target"
     series = series_of("Gain", points)
     caption = "The same users at every point, with their histories cut short."
     x_label = f"{noun.capitalize()} in the history"

@@ -80,6 +80,7 @@ def _lines(axes: Axes, chart: Chart) -> None:
         x, size = np.array(series.x, float), 4 * (len(series.x) <= 25)
         axes.plot(x, middle, "--" if series.dashed else "-", c=color, marker=marker, ms=size)
         axes.fill_between(x, low, high, color=color, alpha=0.14, linewidth=0)
+    axes.locator_params(axis="x", integer=True, steps=[1, 2, 5, 10])
     if chart.log_x:
         axes.set_xscale("log")
         first, last = axes.get_xlim()
@@ -128,13 +129,12 @@ def _values_axis(axes: Axes, chart: Chart, across: bool) -> None:
         rule(chart.target, color=_GRAY, linewidth=1, linestyle=":")
         where = (
             ((chart.target, 1), ("data", "axes fraction")),
-            ((1, chart.target), ("axes fraction", "data")),
+            ((1.01, chart.target), ("axes fraction", "data")),
         )
         point, system = where[not across]
-        align = "center" if across else "right"
-        axes.annotate(
-            "target", point, (0, 2), system, "offset points", color=_GRAY, ha=align, size=9.5
-        )
+        align = "center" if across else "left"
+        lift = 0, 2 if across else -3
+        axes.annotate("target", point, lift, system, "offset points", c=_GRAY, ha=align, size=9.5)
 
 
 def _percent(fraction: float, _: int) -> str:

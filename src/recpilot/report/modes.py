@@ -48,9 +48,9 @@ def _answer(result: ModesResult) -> str:
             f"Blend a model of all modes, at {result.pooling:.0%}, with one of the visitor's mode. "
             f"That gains {blend} over pooling them."
         )
-    both = f"Separating gains {separate} over pooling, and blending {blend}."
+    both = f"Against one model for all modes, the gain is {separate} apart, and {blend} blended."
     if result.verdict == "pool":
-        return f"Use one model for all modes. {both}"
+        return f"{both} Use one model."
     wanted = describe_needs(result.needs) if result.needs else None
     return " ".join(filter(None, [both, result.reason, wanted]))
 

@@ -22,9 +22,9 @@ _STUDIES: dict[str, tuple[str, Any]] = {
     "im": ("What does Im's protocol find?", im.section),
     "accuracy": (accuracy.QUESTION, accuracy.section),
     "modes": (modes.QUESTION, modes.section),
-    "shopping": ("Do shoppers find things faster with a similar-products strip?", shopping.section),
+    "shopping": (shopping.QUESTION, shopping.section),
 }
-_PAPER = "The papers' protocol is for research, and can mislead. Base decisions on the default one."
+_PAPER = "These figures are for research, and can mislead. Base a decision on a default run."
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,20 @@ def outline(result: Result | DomainsResult) -> Outline:
 
 
 def _sections(result: Result) -> list[Section]:
-    return [
-        Section(question, "skipped", found.skipped)
+    sections = {
+        key: Section(question, "skipped", found.skipped)
         if isinstance(found, Skipped)
         else section(found)
         for key, (question, section) in _STUDIES.items()
         if (found := getattr(result, key))
+    }
+    # Beside Im's literal figures, say which ones are not his.
+    corrected = {"accuracy", "modes"} if result.im else set()
+    return [
+        replace(part, question=f"By the default protocol: {part.question}")
+        if key in corrected
+        else part
+        for key, part in sections.items()
     ]
 
 

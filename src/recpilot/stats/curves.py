@@ -21,7 +21,7 @@ def crossing(sizes: Sequence[int], gains: Sequence[float], target: float) -> int
     if last == len(sizes) - 1:
         return None
     share = (target - gains[last]) / (gains[last + 1] - gains[last])
-    return round(float(sizes[last] * (sizes[last + 1] / sizes[last]) ** share))
+    return int(np.ceil(sizes[last] * (sizes[last + 1] / sizes[last]) ** share - 1e-9))
 
 
 def extrapolate(
@@ -32,6 +32,8 @@ def extrapolate(
     All curves on a grid are weighed by how well they fit, so that data which does not show the
     ceiling yet gives a wide interval.
     """
+    # No such curve goes below zero, so a loss among few users would only drag the fit down.
+    gains = np.maximum(gains, 0)
     ceiling, half, steepness = (
         axis.reshape(-1, 1)
         for axis in np.meshgrid(

@@ -16,10 +16,13 @@ class Advice(Frozen):
     next_step: str
 
 
+def _apart(modes: object) -> bool:
+    return isinstance(modes, ModesResult) and modes.verdict in ("separate", "blend")
+
+
 def in_light_of(accuracy: AccuracyResult | Skipped, modes: object) -> AccuracyResult | Skipped:
     """The accuracy study pools the modes, so tastes that differ between them can cancel out."""
-    apart = isinstance(modes, ModesResult) and modes.verdict in ("separate", "blend")
-    if not apart or isinstance(accuracy, Skipped):
+    if not _apart(modes) or isinstance(accuracy, Skipped):
         return accuracy
     if accuracy.verdict != "helps" and accuracy.reason != CONTRADICTED:
         update = {"verdict": "cannot_tell", "reason": _POOLED, "needs": None, "forecast": None}
@@ -27,11 +30,15 @@ def in_light_of(accuracy: AccuracyResult | Skipped, modes: object) -> AccuracyRe
     return accuracy
 
 
-def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skipped | None) -> Advice:
+def advise(
+    accuracy: AccuracyResult | Skipped,
+    shopping: ShoppingResult | Skipped | None,
+    modes: ModesResult | Skipped | None = None,
+) -> Advice:
     """The first rule that fits."""
     store = shopping if isinstance(shopping, ShoppingResult) else None
     if isinstance(accuracy, AccuracyResult) and accuracy.verdict == "helps":
-        return _when_accurate(accuracy, store)
+        return _when_accurate(accuracy, store, _apart(modes))
     if store and store.verdict == "helps":
         return Advice(
             decision="strip_only",
@@ -40,7 +47,7 @@ def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skippe
         )
     if isinstance(accuracy, Skipped):
         return Advice(decision="collect", headline="Collect more data.", next_step=accuracy.skipped)
-    baseline = _IN_PRACTICE[accuracy.baseline]
+    baseline = f"go by {IN_PLAIN_WORDS[accuracy.baseline]}"
     if users := accuracy.forecast and accuracy.forecast.reaches_target_at:
         return Advice(
             decision="wait",
@@ -63,18 +70,19 @@ def advise(accuracy: AccuracyResult | Skipped, shopping: ShoppingResult | Skippe
 
 _POOLED = "This test pools the modes, and they differ, so it may understate the gain."
 _UNSETTLED = "A live test against the baseline, or a longer stretch of data, would settle it."
-_ADJUSTED = "rank items by their average rating, adjusted for how each user rates"
-_IN_PRACTICE = {
-    "item average": "rank items by their average rating",
-    "bias": f"{_ADJUSTED} (bias)",
-    "bias with slopes": f"{_ADJUSTED} (bias with slopes)",
-    "popularity": "show the most popular items",
-    "recent popularity": "show what has been popular lately",
+_ADJUSTED = "each item's average rating, adjusted for how the user rates"
+IN_PLAIN_WORDS = {
+    "item average": "each item's average rating",
+    "bias": _ADJUSTED,
+    "bias with slopes": _ADJUSTED,
+    "popularity": "the most popular items",
+    "recent popularity": "what has been popular lately",
 }
 
 
-def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None) -> Advice:
-    start = f"Start with the best model here: {accuracy.model}."
+def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None, apart: bool) -> Advice:
+    start = f"Start with the method that did best here ({accuracy.model})"
+    start += ", and keep the search modes apart." if apart else "."
     if store and store.verdict == "helps":
         return Advice(
             decision="build",
@@ -88,7 +96,7 @@ def _when_accurate(accuracy: AccuracyResult, store: ShoppingResult | None) -> Ad
     return Advice(
         decision="personal_lists",
         headline="Worth it for personal lists.",
-        next_step=f"{start} {pages}",
+        next_step=f"{start} Confirm it with a live test. {pages}",
     )
 
 

@@ -61,7 +61,7 @@ def run_studies(
     if "accuracy" in found:
         found["accuracy"] = in_light_of(found["accuracy"], found.get("modes"))
     if "accuracy" in found and not paper:
-        found["advice"] = advise(found["accuracy"], found.get("shopping"))
+        found["advice"] = advise(found["accuracy"], found.get("shopping"), found.get("modes"))
     record = Run(
         versions={"python": platform.python_version()}
         | {package: version(package) for package in ("recpilot", "numpy", "scipy", "numba")},

@@ -1,6 +1,6 @@
 """Who is tested, on what, and by which measure. The accuracy and modes studies share this."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from recpilot.studies.context import Context
 from recpilot.studies.holdout_settings import HoldoutSettings
 
 LEAST_USERS = 20
+USUAL_HIDDEN = 4
 _USER_DRAWS, _MOST_DRAWS = 4000, 8
 
 
@@ -26,15 +27,17 @@ class Design:
     seed: int
     users: Ints  # the same in every trial
     eligible: int
+    hidden: int
 
     @classmethod
     def of(cls, ratings: Ratings, context: Context, settings: HoldoutSettings) -> "Design":
         seed = context.runner.seed
-        able = eligible(ratings, settings.hidden)
+        hidden = settings.hidden or _affordable(ratings)
+        able = eligible(ratings, hidden)
         if len(able) < LEAST_USERS:
             raise UnsuitableDataError(
                 f"A test needs {LEAST_USERS} users with at least "
-                f"{settings.hidden + LEAST_HISTORY} items each, and the data has {len(able)}."
+                f"{hidden + LEAST_HISTORY} items each, and the data has {len(able)}."
             )
         if not ratings.implicit and np.ptp(ratings.values) == 0:
             raise UnsuitableDataError("All the ratings are the same: there is nothing to predict.")
@@ -42,7 +45,7 @@ class Design:
         lists = ListContest(context.recommenders, timed, settings.list_length, seed)
         contest = lists if ratings.implicit else RatingContest(context.recommenders)
         users = sample(able, settings.test_users, stream(seed, "test users"))
-        return cls(ratings, contest, settings, seed, users, len(able))
+        return cls(ratings, contest, settings, seed, users, len(able), hidden)
 
     @property
     def draws(self) -> int:
@@ -50,8 +53,14 @@ class Design:
 
     def holdout(self, draw: int) -> Holdout:
         rng = stream(self.seed, "hidden", draw)
-        return hide(self.ratings, self.users, self.settings.hidden, rng)
+        return hide(self.ratings, self.users, self.hidden, rng)
 
-    def on(self, ratings: Ratings) -> "Design":
-        """The same users and draws, for other labels or values on the same pattern."""
-        return replace(self, ratings=ratings)
+    def repeated(self, ratings: Ratings, context: Context) -> "Design":
+        """The same test on other data, as a control needs it."""
+        return Design.of(ratings, context, self.settings.model_copy(update={"hidden": self.hidden}))
+
+
+def _affordable(ratings: Ratings) -> int:
+    """Where most people have few items, as in orders, hiding one tests far more of them."""
+    usual, most = (len(eligible(ratings, hidden)) for hidden in (USUAL_HIDDEN, 1))
+    return 1 if most > 2 * usual or usual < LEAST_USERS else USUAL_HIDDEN

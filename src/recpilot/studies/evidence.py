@@ -5,9 +5,9 @@ from typing import Literal
 from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval
 
-TOO_WIDE = "The interval is too wide to show or to rule out a useful gain."
+TOO_WIDE = "That neither shows a gain worth having nor rules one out."
 CONTRADICTED = "A test on the latest data, with models that know only the past, contradicts this."
-TOO_THIN = "The data is too thin: a typical effect, planted in it as a check, went unnoticed."
+TOO_THIN = "The data is too thin: as a check, we added a typical effect, and the test missed it."
 
 
 class Control(Frozen):

@@ -6,7 +6,9 @@ from recpilot.frozen import Frozen
 
 
 class HoldoutSettings(Frozen):
-    hidden: int = Field(4, ge=1, le=100, description="Items hidden from each test user")
+    hidden: int | None = Field(
+        None, ge=1, le=100, description="Items hidden from each test user. By default 4, or 1"
+    )
     test_users: int = Field(5000, ge=20, description="The most users to test")
     draws: int | None = Field(
         None,

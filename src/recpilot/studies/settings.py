@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen, explain
@@ -18,10 +18,16 @@ ProtocolName: TypeAlias = Literal["default", "paper"]
 DEFAULT_TARGET = 0.01
 
 
+def _fraction(target: float) -> float:
+    if not 0 < target < 1:
+        raise ValueError("give a fraction between 0 and 1, such as 0.05 for 5%")
+    return target
+
+
 class Settings(Frozen):
     seed: int = Field(0, ge=0)
     protocol: ProtocolName = "default"
-    target: float = Field(DEFAULT_TARGET, gt=0, lt=1)
+    target: Annotated[float, AfterValidator(_fraction)] = DEFAULT_TARGET
     accuracy: AccuracySettings = Field(default_factory=AccuracySettings)
     modes: ModesSettings = Field(default_factory=ModesSettings)
     shopping: ShoppingSettings = Field(default_factory=ShoppingSettings)

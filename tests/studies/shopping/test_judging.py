@@ -17,7 +17,7 @@ CLEAR, NONE, VAGUE = (
         (CLEAR, CLEAR, CLEAR, False, "cannot_tell", "random products"),
         (CLEAR, NONE, NONE, False, "cannot_tell", "falls short"),
         (NONE, NONE, CLEAR, True, "cannot_tell", "appears"),
-        (NONE, NONE, NONE, False, "cannot_tell", "planted"),
+        (NONE, NONE, NONE, False, "cannot_tell", "too thin"),
         (NONE, NONE, None, None, "cannot_tell", "no positive control"),
         (VAGUE, NONE, NONE, True, "cannot_tell", "About 1,600 shoppers"),
     ],

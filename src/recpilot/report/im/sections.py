@@ -1,12 +1,11 @@
 """One domain, and several side by side."""
 
 from collections.abc import Iterable, Mapping
-from typing import get_args
 
 from recpilot.report.blocks import Block, Chart, Section, Series, Table
 from recpilot.report.im import figures, tables
 from recpilot.studies.im.domains import DomainTests, domain_curve
-from recpilot.studies.im.result import ImResult, Support
+from recpilot.studies.im.result import ImResult
 
 _CAUTION = (
     "This repeats the paper to the letter, for research. Its rival is the item average, which CF "
@@ -62,20 +61,16 @@ def _filled(blocks: Iterable[Block]) -> list[Block]:
 
 
 def _answer(result: ImResult) -> str:
-    groups = {
-        support: [name for name, row in result.hypotheses.items() if row.result == support]
-        for support in get_args(Support)
-    }
-    outcome = "; ".join(
-        f"{support.replace('_', ' ')}: {', '.join(names)}"
-        for support, names in groups.items()
-        if names
+    outcome = " ".join(
+        f"{name} ({tables.CLAIMS[name].lower()}) is {row.result.replace('_', ' ')}."
+        for name, row in result.hypotheses.items()
+        if row.result != "not_testable"
     )
     curve = result.curves[0]
     gain = curve.points[-1].rank_gain
     estimate, low, high = (tables.number(x) for x in (gain.estimate, gain.low, gain.high))
     return (
-        f"{outcome[0].upper()}{outcome[1:]}. At {curve.x[-1]:,} users, the rank gain over the item "
+        f"{outcome or 'None is testable.'} At {curve.x[-1]:,} users, the rank gain over the item "
         f"average in {curve.mode} is {estimate} ({low} to {high}). "
         f"There, {curve.points[-1].fallback:.0%} of the predictions fell back to the item average."
     )

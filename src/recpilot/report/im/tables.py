@@ -11,10 +11,10 @@ NAMES: dict[Measure, str] = {"mad": "MAD", "rank_gain": "rank gain", "mad_gain":
 PRIMARY: tuple[Measure, ...] = ("mad", "rank_gain")
 CLAIMS = {
     "H1": "Accuracy rises with the number of users",
-    "H2": "It rises faster in one domain than in another",
-    "H3a": "With few users, it is higher in scanning than in problemistic search",
-    "H3b": "It rises faster in problemistic search than in scanning",
-    "H4": "It is higher in one mode than in mixed modes",
+    "H2": "Accuracy rises faster in one domain than in another",
+    "H3a": "With few users, accuracy is higher in scanning than in problemistic search",
+    "H3b": "Accuracy rises faster in problemistic search than in scanning",
+    "H4": "Accuracy is higher in one mode than in mixed modes",
 }
 SHARED_USERS = "Points on one curve share their users, so these p-values are too small."
 _MOST_ROWS = 30

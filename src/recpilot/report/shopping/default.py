@@ -17,6 +17,12 @@ _KINDS = {
 
 
 def blocks(result: ShoppingResult) -> list[Block]:
+    if not any(row.accepted for row in result.strips):
+        names = ", ".join(row.strip for row in result.strips[1:])
+        return [
+            f"Shoppers did best to ignore every strip that was tried: {names}.",
+            _checks(result),
+        ]
     found: list[Block] = [
         strips_chart(
             result.strips,

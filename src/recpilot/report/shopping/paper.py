@@ -10,24 +10,24 @@ _COST = "Seconds a trip"
 
 
 def blocks(result: ShoppingResult) -> list[Block]:
-    ahns, others = result.conditions[:4], result.conditions[4:]
+    ahns = result.conditions[:4]
     found: list[Block] = [
         f"Shoppers search {', '.join(result.searched) or 'their favourite categories'}.",
         _figure_1(ahns),
-        _table_3([c for c in ahns if c.strip], result.setup.shoppers),
         Table(
-            "Other strips on the sorted shelves",
-            ("Strip", "Best trip seen", "Rerun"),
+            "The figure's values, and other strips on the sorted shelves",
+            ("Store", "Best trip seen", "Rerun"),
             [
                 (
-                    label(c.strip or "no strip"),
+                    f"{label(c.strip or 'no strip')}, {'sorted' if c.sorted else 'unsorted'}",
                     f"{c.best_seen:,.0f} s",
                     f"{c.rerun.estimate:,.0f} s",
                 )
-                for c in (*ahns[2:], *others)
+                for c in result.conditions
             ],
             f"On the rerun, the random strip saves {percent_range(result.placebo_saving)}.",
         ),
+        _table_3([c for c in ahns if c.strip], result.setup.shoppers),
     ]
     return found + (_figure_2(result.noise) if result.noise else [])
 
@@ -93,7 +93,7 @@ def _figure_2(points: Sequence[NoisePoint]) -> list[Block]:
             f"to {percent(last.best_seen_gain.estimate)}, and on the rerun from "
             f"{percent(first.rerun_gain.estimate)} to {percent(last.rerun_gain.estimate)}",
             axis,
-            "(A − B) / A",
+            "Time saved, (A − B) / A",
             gains,
             percent=True,
         ),

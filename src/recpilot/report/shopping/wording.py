@@ -30,9 +30,18 @@ def answer(result: ShoppingResult) -> str:
     saving = result.saving
     if saving.low == saving.high == 0:
         finding = f"shoppers do best to ignore {result.strip}, so it saves nothing over {rival}"
+    elif saving.estimate < 0:
+        finding = (
+            f"{result.strip} is no quicker than {rival}. Its saving is {percent_range(saving)}"
+        )
     else:
         finding = f"{result.strip} saves {percent_range(saving)} of shopping time over {rival}"
     sentences = [f"In a simulated store, {finding}."]
+    if result.protocol == "paper":
+        plain, both = result.conditions[2:4]
+        gain = percent(1 - both.best_seen / plain.best_seen)
+        sentences.insert(0, f"By Ahn's measure, the best trip seen, the saving is {gain}.")
+        sentences[1] = f"On a rerun with fresh random numbers, {finding}."
     if result.reason:
         sentences.append(result.reason)
     elif result.verdict == "no_gain":
@@ -43,10 +52,17 @@ def answer(result: ShoppingResult) -> str:
             f"{percent_range(result.filled_saving)}."
         )
     sentences += [
-        f"Against the same store, {row.strip} saves {percent_range(row.over_rival)}."
+        f"Against the same store, the saving with {row.strip} is {percent_range(row.over_rival)}."
+        if row.accepted
+        else f"Shoppers do best to ignore {row.strip}."
         for row in result.strips
         if row.kind == "own"
     ]
+    setup = result.setup
+    if result.protocol == "default" and setup.left_out > setup.users / 4:
+        sentences.append(
+            f"Of {setup.users:,} users, {setup.left_out:,} cannot reach a goal and were left out."
+        )
     return " ".join(sentences)
 
 

@@ -23,6 +23,9 @@ from recpilot.studies.design import Design
 from recpilot.studies.evidence import CONTRADICTED, TOO_THIN, TOO_WIDE
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
+_PASSED_OVER = (
+    "One model ({}) did gain, though it was not the one picked beforehand. Try it in a live test."
+)
 
 
 def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> AccuracyResult:
@@ -33,7 +36,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     gain = curve.comparison.gain
 
     def at_full_size(other: Ratings, stage: str, *own: Recommender) -> Comparison:
-        plan = Plan(Design.of(other, replace(context, recommenders=own), settings))
+        plan = Plan(design.repeated(other, replace(context, recommenders=own)))
         return run_curve(plan, [_users(other)], runner, stage).comparison
 
     check = PositiveControl(
@@ -52,6 +55,8 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         verdict, extras["reason"] = "cannot_tell", CONTRADICTED
     elif verdict == "helps" and not all(over.low > 0 for over in over_each.values()):
         verdict, extras["reason"] = "cannot_tell", _RIVAL
+    elif control and (better := _passed_over(curve.comparison, target)):
+        verdict, extras["reason"] = "cannot_tell", _PASSED_OVER.format(better)
     elif verdict == "cannot_tell" and control:
         extras["reason"] = TOO_THIN if gain.high < target else TOO_WIDE
         extras["needs"] = check.needs(gain, control) if settings.details else None
@@ -72,7 +77,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         critical_mass=outlook.critical_mass(curve, target) if verdict == "helps" else None,
         gain_over_bias=over_each.get("bias"),
         eligible_users=design.eligible,
-        hidden=settings.hidden,
+        hidden=design.hidden,
         draws=design.draws,
         curve=curve.points,
         growth=outlook.growth(curve),
@@ -89,6 +94,12 @@ def contradicts(verdict: Verdict, gain: Interval, later: Interval, target: float
     if verdict == "helps":
         return later.estimate < target and later.high < max(target, gain.low)
     return verdict == "no_gain" and helps(later, target)
+
+
+def _passed_over(comparison: Comparison, target: float) -> str | None:
+    """A poor choice of model must not pass for the failure of all of them."""
+    gains = {m.name: m.gain.low for m in comparison.models if m.gain and helps(m.gain, target)}
+    return max(gains, key=gains.__getitem__, default=None)
 
 
 def _users(ratings: Ratings) -> int:

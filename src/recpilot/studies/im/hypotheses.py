@@ -33,7 +33,7 @@ def _direction(test: Trend, up: str, down: str, neither: str) -> str:
 
 def judge(found: ImResult) -> dict[str, Hypothesis]:
     """`found` lacks only its hypotheses."""
-    h2 = untestable("It needs two domains, and the compare command tests it.")
+    h2 = untestable("One domain cannot test it. The compare command sets two side by side.")
     if found.pair is None:
         h3a = h3b = h4 = untestable("It needs two modes with enough ratings each.")
     else:

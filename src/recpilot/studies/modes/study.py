@@ -34,7 +34,10 @@ class _Scores(NamedTuple):
 
 def run(ratings: Ratings, context: Context, settings: ModesSettings) -> ModesResult:
     if len(ratings.mode_ids) < 2:
-        raise UnsuitableDataError("The data has no search modes. Name a column with --mode-column.")
+        raise UnsuitableDataError(
+            "No column says in what situation each row arose, such as browsing or searching. "
+            "If one does, name it with --mode-column."
+        )
     if len(ratings.mode_ids) > MOST_MODES:
         raise UnsuitableDataError(
             f"The mode column has {len(ratings.mode_ids):,} values, and the limit is {MOST_MODES}."
@@ -50,7 +53,7 @@ def run(ratings: Ratings, context: Context, settings: ModesSettings) -> ModesRes
     )
 
     def detect(planted: Ratings, stage: str) -> Interval:
-        other = Design.of(planted, replace(context, recommenders=()), settings)
+        other = design.repeated(planted, replace(context, recommenders=()))
         return _larger(_scores(other, runner, stage).gains)
 
     check = PositiveControl(ratings, detect, "Modes", runner.seed, target, mode_effect=1)

@@ -27,7 +27,7 @@ def modes_trial(design: Design, key: Key, rng: np.random.Generator) -> Outcome:
     """The key is (labels are shuffled, draw). Both kinds of label hide the same items."""
     shuffled, draw = key
     if shuffled:
-        design = design.on(with_shuffled_modes(design.ratings, rng))
+        design = replace(design, ratings=with_shuffled_modes(design.ratings, rng))
     test = design.holdout(draw)
     tuning = validation(test.known, stream(design.seed, "modes validation", draw))
     sizes = np.bincount(tuning.known.modes, minlength=len(test.known.mode_ids))

@@ -61,6 +61,6 @@ def _why_not(saving: Interval, target: float, detected: bool | None, shoppers: i
     if detected is None:
         return "The paper protocol has no positive control, so it cannot rule a saving out."
     return (
-        "Taste planted on this much data was not found either, so a real saving could have been "
-        "missed. It needs more users, with more ratings each."
+        "But the data is too thin to show even a strong effect, so a real saving could have been "
+        "missed. It needs users with more items each, or a live test."
     )

@@ -59,9 +59,13 @@ class Standings:
         return sum(int(outcome["views"]) for outcome in self.outcomes)
 
     def chosen(self, name: str) -> tuple[int, int]:
-        """The strip that was chosen most often, and its most frequent sort."""
+        """Of the chosen strips, the one nearest to the arm's time; and its most frequent sort.
+
+        Not the most frequent strip: where shoppers ignore a useful one, the tie goes to no strip.
+        """
         choices = [choice for o in self.outcomes for choice in o[f"{name} choices"].tolist()]
-        strip = Counter(strip for strip, _ in choices).most_common(1)[0][0]
+        gaps = np.abs(self.seconds("strips").mean(axis=(0, 2)) - self.seconds(name).mean())
+        strip = min(sorted(strip for strip, _ in choices), key=lambda strip: gaps[strip])
         return strip, Counter(sort for s, sort in choices if s == strip).most_common(1)[0][0]
 
     def strip_rows(self) -> tuple[StripRow, ...]:
