@@ -79,6 +79,17 @@ def cast_or_none(cells: Any, kind: Any) -> Any:
         return None
 
 
+def arrow_file(content: Any) -> Any:
+    """A copy of the bytes, in Arrow's own memory, for its readers.
+
+    Their threads let go of the input after the read returns. To free Python's memory a thread
+    needs the GIL, and asking for that while Python exits aborts the process.
+    """
+    copy = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(copy).write(content)
+    return pa.BufferReader(copy)
+
+
 # Arrow's own bridges to numpy import pandas, which takes longer than reading a small file.
 def to_numpy(cells: Any, dtype: type[np.generic]) -> Array:
     """A copy of a chunked array of `dtype`. Where a cell is null, the value is arbitrary."""

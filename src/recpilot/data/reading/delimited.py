@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recpilot.data.reading import headers, limits, names
+from recpilot.data.reading.coding import arrow_file
 from recpilot.data.reading.options import FileOptions, Quoting
 from recpilot.data.reading.table import Column, Table, tidy
 from recpilot.errors import InputError
@@ -203,7 +204,7 @@ def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
 def _parse(body: Any, width: int, block: int, **dialect: Any) -> list[Any]:
     keys = [str(place) for place in range(width)]
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(body),
+        arrow_file(body),
         pyarrow.csv.ReadOptions(column_names=keys, block_size=block),
         pyarrow.csv.ParseOptions(ignore_empty_lines=False, **dialect),
         pyarrow.csv.ConvertOptions(

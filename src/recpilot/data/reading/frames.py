@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from recpilot.data.ids import as_text
 from recpilot.data.reading import headers, limits
+from recpilot.data.reading.coding import arrow_file
 from recpilot.data.reading.table import Column, Table
 from recpilot.errors import InputError
 
@@ -35,7 +36,7 @@ def read_parquet(name: str, data: bytes) -> Table:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        file = pyarrow.parquet.ParquetFile(arrow_file(data))
         about = file.metadata
         limits.check_shape(name, about.num_rows, about.num_columns)
         size = sum(about.row_group(g).total_byte_size for g in range(about.num_row_groups))
@@ -50,7 +51,7 @@ def read_json(name: str, data: bytes) -> Table:
     import pyarrow.json
 
     try:
-        return _arrow_table(name, pyarrow.json.read_json(pa.BufferReader(data)), "record")
+        return _arrow_table(name, pyarrow.json.read_json(arrow_file(data)), "record")
     except pa.ArrowException:  # an array, a field of mixed types, or a fault to be named
         records = list(_json_records(name, data))
     keys = list(dict.fromkeys(key for record in records for key in record))
