@@ -55,3 +55,14 @@ def test_modes_inferred_together_use_each_persons_last_ratings():
     alone = [model.infer_mode(dict(list(history.items())[-1:])) for history in histories]
     assert model.infer_modes(histories, last=1) == [pytest.approx(shares) for shares in alone]
     assert alone[0]["problemistic"] > 0.9 < alone[3]["scanning"]
+
+
+def test_histories_with_text_ids_take_a_quicker_way_to_the_same_answers():
+    model = rp.ModeAware().fit(opposite_modes())
+    numbers = [{7: 5, 2: 1.5, 99: 3, 11: 2}, {}, {99: 1}, {4: 5, 3: 1}]
+    texts = [{str(item): value for item, value in history.items()} for history in numbers]
+    assert model.infer_modes(texts, last=3) == model.infer_modes(numbers, last=3)
+    lists = model.recommend_many(texts, 3, "scanning")
+    assert lists == model.recommend_many(numbers, 3, "scanning")
+    with pytest.raises(rp.InputError, match="not a finite number"):
+        model.recommend_many([{"1": float("nan")}, {}], 3, "scanning")

@@ -41,3 +41,16 @@ def test_a_failure_reaches_the_callers_and_not_the_next_ones():
         return await batcher.ask(4)
 
     assert asyncio.run(ask_twice()) == 0.25
+
+
+def test_questions_from_neighbouring_turns_of_the_loop_share_a_call():
+    batcher = Batcher(lambda asked: [len(asked)] * len(asked))
+
+    async def ask_in_turns():
+        futures = []
+        for number in range(3):
+            futures.append(batcher.ask(number))
+            await asyncio.sleep(0)
+        return await asyncio.gather(*futures)
+
+    assert asyncio.run(ask_in_turns()) == [3, 3, 3]

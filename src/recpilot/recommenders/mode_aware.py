@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -98,8 +98,10 @@ class ModeAwareModel(Model):
         self, histories: Sequence[History], last: int = MOST_RATINGS
     ) -> list[dict[str, float]]:
         """`infer_mode` for several people, from the `last` ratings of each."""
-        rated = _stacked([self._latest(history, last) for history in histories]).rated
-        table, modes = self.inference.probabilities(rated), self.ratings.mode_ids.labels
+        latest = self._at_once(histories, last) or _stacked(
+            [self._latest(history, last) for history in histories]
+        )
+        table, modes = self.inference.probabilities(latest.rated), self.ratings.mode_ids.labels
         return [dict(zip(modes, row, strict=True)) for row in table.tolist()]
 
     def recommend(
@@ -126,11 +128,14 @@ class ModeAwareModel(Model):
         if len(histories) < 2 or n < 1:
             return [self.recommend(history, n, mode) for history in histories]
         number = self._number(mode)
-        pairs = [self._pooled_and_own(history, number) for history in histories]
-        pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
+        if own := self._at_once(histories):
+            pooled = self._leveled(own, number)
+        else:
+            pairs = [self._pooled_and_own(history, number) for history in histories]
+            pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
         lists = []
         for block, part in blocks(pooled, len(self.ratings.item_ids)):
-            its_own = own if part is pooled else own.take(np.arange(len(pairs))[block])
+            its_own = own if part is pooled else own.take(np.arange(len(histories))[block])
             starts, items, scores = _InMode(self, number, its_own).top(part, n)
             labeled = self._labeled(items, scores)
             lists += [labeled[first:last] for first, last in pairwise(starts.tolist())]
@@ -138,6 +143,26 @@ class ModeAwareModel(Model):
             found if len(found) == n else self.recommend(history, n, mode)
             for found, history in zip(lists, histories, strict=True)
         ]
+
+    def _at_once(self, histories: Sequence[Any], last: int | None = None) -> Histories | None:
+        """`history_of` in one pass, if all are {text: finite number}, as a server's are."""
+        if self.ratings.implicit or set(map(type, histories)) != {dict}:
+            return None
+        labels = list(chain.from_iterable(histories))
+        given = list(chain.from_iterable(map(dict.values, histories)))
+        if set(map(type, labels)) - {str} or set(map(type, given)) - {float, int}:
+            return None
+        values = np.array(given, np.float64)
+        if not np.isfinite(values).all():
+            return None
+        numbers = map(self.ratings.item_ids.numbers.get, labels, repeat(UNKNOWN))
+        items, lengths = np.fromiter(numbers, np.int32, len(labels)), list(map(len, histories))
+        who, kept = np.repeat(np.arange(len(lengths)), lengths), items != UNKNOWN
+        if last is not None:
+            kept &= np.cumsum(lengths)[who] - np.arange(len(who)) <= last
+        cells = np.flatnonzero(kept)[items[kept].argsort()]
+        rated = Rows.gather(who[cells], items[cells], values[cells], len(lengths))
+        return Histories(rated, np.full(len(lengths), UNKNOWN, np.int32))
 
     def _latest(self, history: History, last: int) -> Histories:
         if isinstance(history, Mapping):
@@ -156,9 +181,12 @@ class ModeAwareModel(Model):
             parts: dict[int, Any] = {self._number(name): rated for name, rated in history.items()}
             return self._pool(parts), self.history_of(parts.get(mode, {}))
         own = self.history_of(history)
+        return self._leveled(own, mode), own
+
+    def _leveled(self, own: Histories, mode: int) -> Histories:
         starts, items, values = own.rated
         shift = 0.0 if mode == UNKNOWN else self.shifts[mode]
-        return Histories(Rows(starts, items, values - shift), own.users), own
+        return Histories(Rows(starts, items, values - shift), own.users)
 
     def _number(self, mode: object) -> int:
         number = self.ratings.mode_ids.numbers.get(as_text(mode))
