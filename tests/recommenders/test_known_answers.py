@@ -1,5 +1,8 @@
 """Small inputs that have broken other recommender tools."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from reference.models import offsets
@@ -130,3 +133,21 @@ def test_bias_is_the_joint_ridge_fit():
 def test_bad_calls_get_a_clear_error(call, message):
     with pytest.raises(rp.InputError, match=message):
         call(rp.Bias().fit(rp.generate(users=20, items=20)))
+
+
+def test_150_000_users_fit_in_bounded_memory():
+    """A dense user × user table would take 180 GB. A new process, so that the peak is its own."""
+    script = """
+import numpy as np, recpilot as rp
+rng = np.random.default_rng(0)
+users, items = np.arange(150_000).repeat(6), (rng.random(900_000) ** 2 * 10_000).astype(int)
+ratings = rp.build_ratings(users, items, rng.integers(1, 6, 900_000))
+for recommender in (rp.UserKNN(), rp.ItemKNN()):
+    found = recommender.fit(ratings).predict_with_sources(users[::45], items[::-45])
+    assert np.isfinite(found.values).all()
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    if sys.platform != "linux":
+        pytest.skip("Peak memory is read from /proc")
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", script]))
+    assert kilobytes < 1_000_000

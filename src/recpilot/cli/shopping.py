@@ -24,7 +24,10 @@ def shopping(
     items: Items = None,
     strips: Strips = None,
 ) -> None:
-    """Do shoppers find things faster? Runs all the shopping experiments."""
+    """Do shoppers find things faster with a strip?
+
+    Runs all the shopping experiments.
+    """
     data = recpilot.read_ratings(ratings, items, **reader)
     run_study(
         partial(recpilot.assess, data, studies=["shopping"]),

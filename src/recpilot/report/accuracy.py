@@ -26,7 +26,7 @@ def describe_mass(mass: CriticalMass) -> str:
     else:
         start = f"about {about(mass.estimate)} users"
     if mass.high is None:
-        return f"{start}, though it may take more than there are now"
+        return f"{start}, but only narrowly even now"
     same = about(mass.high) == about(mass.estimate)
     return start if same else f"{start}, and surely from {about(mass.high)}"
 

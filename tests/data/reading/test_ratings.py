@@ -167,3 +167,9 @@ def test_depaulmovie_is_offered_its_contexts_as_modes(read, real_data):
     assert "--mode-column" in ratings.account.notes[-1]
     assert list(read(path, mode_column="Time").mode_ids) == ["(no mode)", "Weekday", "Weekend"]
     assert "Weekend / Home" in list(read(path, mode_column=("Time", "Location")).mode_ids)
+
+
+def test_emails_that_differ_in_case_stay_apart_with_a_note(read):
+    ratings = read("email,sku\nann@example.com,a\nAnn@example.com,b\nbob@example.com,a\n")
+    assert len(ratings.user_ids) == 3
+    assert any("only in case, and count as two: 1." in note for note in ratings.account.notes)

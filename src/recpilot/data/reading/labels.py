@@ -82,6 +82,12 @@ def id_notes(role: str, ids: Ids) -> list[str]:
         notes.append(
             f"{role} ids that appear both with and without a final .0, and count as two: {twins:,}."
         )
+    emails = [label.lower() for label in ids if "@" in label]
+    if twins := len(emails) - len(set(emails)):
+        notes.append(
+            f"Email addresses that differ from another only in case, and count as two: {twins:,}. "
+            "Put the column in lower case to join them."
+        )
     if marks := sorted(_NULL_MARKS.intersection(ids)):
         notes.append(
             f"{role} ids that may mean 'unknown', and count as real: {listed(marks)}. "
