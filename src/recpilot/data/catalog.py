@@ -1,6 +1,7 @@
 """What is known of the items apart from their ratings."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,19 +9,34 @@ import numpy as np
 from recpilot.arrays import Ints
 from recpilot.data.ids import UNKNOWN, Ids, as_text
 
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\?#\x00-\x1f][^\x00-\x1f]*", re.IGNORECASE | re.ASCII)
+
+
+def is_web_address(text: str) -> bool:
+    """Only these are safe to link to: a `javascript:` address would run in the page."""
+    return bool(_WEB_ADDRESS.fullmatch(text))
+
 
 @dataclass(frozen=True)
 class Catalog:
-    """Titles, texts and categories, each in the order of `ids`."""
+    """Titles, texts and categories, each in the order of `ids`, and links by item."""
 
     ids: Ids
     titles: tuple[str, ...] = field(repr=False)
     texts: tuple[str, ...] = field(repr=False)
     categories: tuple[tuple[str, ...], ...] = field(repr=False)
+    links: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
     @classmethod
-    def from_rows(cls, rows: Iterable[tuple[object, str, str, Iterable[str]]]) -> "Catalog":
-        """From (item, title, text, categories). Rows of one item add up their categories."""
+    def from_rows(
+        cls,
+        rows: Iterable[tuple[object, str, str, Iterable[str]]],
+        links: Iterable[tuple[object, str]] = (),
+    ) -> "Catalog":
+        """From (item, title, text, categories). Rows of one item add up their categories.
+
+        `links` are (item, address). An item keeps its first http or https address.
+        """
         titles: dict[str, str] = {}
         texts: dict[str, str] = {}
         categories: dict[str, set[str]] = {}
@@ -29,12 +45,17 @@ class Catalog:
             titles[item] = titles.get(item) or title
             texts[item] = texts.get(item) or text
             categories.setdefault(item, set()).update(names)
+        addresses: dict[str, str] = {}
+        for label, address in links:
+            if is_web_address(address):
+                addresses.setdefault(as_text(label), address)
         ids = Ids(tuple(sorted(titles)))
         return cls(
             ids,
             tuple(titles[item] or item for item in ids),
             tuple(texts[item] for item in ids),
             tuple(tuple(sorted(categories[item])) for item in ids),
+            {item: addresses[item] for item in ids if item in addresses},
         )
 
     def members(self, items: Ids) -> dict[str, Ints]:

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import recpilot
-from recpilot.data.reading.catalog import read_catalog
+from recpilot.data.reading.catalog import read_catalog, read_described
+from recpilot.data.reading.options import ReadOptions
 
 RATINGS = "user,item,rating\na,1,4\na,12,2\nb,1,3\n"
 CATEGORIES = (("Action", "Crime"), ("Action",))
@@ -109,3 +110,36 @@ def test_a_catalogue_is_joined_to_a_pilot_database_as_to_a_file(save, tmp_path):
         recpilot.read_ratings(study, save("item,title\nelsewhere,Heat\n"))
     items = save(f"item,film\n{recpilot.read_ratings(study).item_ids[0]},Heat\n")
     assert recpilot.read_ratings(study, items, title_column="film").catalog.titles == ("Heat",)
+
+
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ("item,url\n1,https://a/1\n12,javascript:alert(1)\n", {"1": "https://a/1"}),
+        ("item,link\n1.0,HTTP://a/b c\n12.0,//a/12\n", {"1": "HTTP://a/b c"}),
+        ("item,IMDb URL,url,link\n1,http://a,http://b,http://c\n", {"1": "http://b"}),
+        ("item,image_url,link\n1,http://a/1.png,7\n", {}),
+    ],
+)
+def test_links_are_web_addresses_and_never_stop_the_reading(read, text, links):
+    assert read(RATINGS, text).catalog.links == links
+
+
+def test_the_link_column_can_be_named_left_out_or_the_id(save):
+    path = save("url,name,wiki\nhttp://a,Heat,http://b\n")
+    assert read_catalog(path).links == {"http://a": "http://a"}
+    assert read_catalog(path, link_column="wiki").links == {"http://a": "http://b"}
+    assert not read_catalog(path, link_column="none").links
+
+
+def test_of_two_id_columns_the_only_one_with_rated_items_is_taken(save):
+    path = save("Product ID,SKU,title\n7,a,Heat\n8,b,Ran\n")
+    assert read_described(path, ReadOptions(), rated=["a", "z"]).catalog.ids.labels == ("a", "b")
+    for rated in (["a", "7"], ["z"]):
+        with pytest.raises(recpilot.InputError, match="more than one column"):
+            read_described(path, ReadOptions(), rated=rated)
+
+
+def test_a_catalogue_that_lacks_many_rated_items_gets_a_note(read):
+    assert "only 1 of the 2 rated items" in str(read(RATINGS, "item,title\n1,Heat\n").account.notes)
+    assert "rated items" not in str(read(RATINGS, "item,title\n1,Heat\n12,Ran\n").account.notes)

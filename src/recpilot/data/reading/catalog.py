@@ -1,13 +1,16 @@
-"""Read a catalogue: each item's title, text and categories."""
+"""Read a catalogue: each item's title, text, categories and link."""
 
 import re
+from collections.abc import Collection
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from recpilot.data.catalog import Catalog
+from recpilot.data.catalog import Catalog, is_web_address
 from recpilot.data.reading import categories, labels, names
 from recpilot.data.reading.choosing import Chooser
+from recpilot.data.reading.joining import shares_ids
 from recpilot.data.reading.options import ReadOptions
 from recpilot.data.reading.skipping import body_rows
 from recpilot.data.reading.sources import CATALOG, read_table
@@ -39,8 +42,13 @@ def read_catalog(source: Any, **options: Any) -> Catalog:
     return read_described(source, ReadOptions.checked(**given)).catalog
 
 
-def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Reading:
-    """The catalogue and how it was read. `item_name` is what the ratings call their items."""
+def read_described(
+    source: Any, options: ReadOptions, item_name: str = "", rated: Collection[str] = ()
+) -> Reading:
+    """The catalogue and how it was read.
+
+    `item_name` is what the ratings call their items, and `rated` are those items' ids.
+    """
     if isinstance(source, Catalog):
         return Reading(source, {}, [])
     table = read_table(source, options, CATALOG)
@@ -50,7 +58,7 @@ def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Re
     title = chooser.given(options.title_column, "--title-column")
     text = chooser.given(options.text_column, "--text-column")
     category = chooser.given(options.category_column, "--category-column")
-    item = _item_column(chooser, options, item_name)
+    item = _item_column(chooser, options, item_name, rated)
     if options.title_column is None:
         title = chooser.one("title", "--title-column")
     if options.text_column is None:
@@ -66,14 +74,19 @@ def read_described(source: Any, options: ReadOptions, item_name: str = "") -> Re
     title, text = (column and table.filled_down(column) for column in (title, text))
     groups = [table.filled_down(column) for column in groups]
     memberships = categories.gather(len(table), groups, flags, options.category_separator)
-    cells = (_texts(column, len(table)) for column in (item, title, text))
-    rows = zip(*cells, memberships, strict=True)
+    link = _link_column(table, options)
+    link = link and table.filled_down(link)
+    ids, titles, texts, links = (_texts(c, len(table)) for c in (item, title, text, link))
+    rows = zip(ids, titles, texts, memberships, strict=True)
     usable = _usable_rows(table, item)
-    catalog = Catalog.from_rows(row for row, use in zip(rows, usable, strict=True) if use)
+    catalog = Catalog.from_rows(
+        compress(rows, usable), zip(ids, links, strict=True) if link else ()
+    )
     roles = {
         "catalogue item": item.name,
         "title": title and title.name,
         "text": text and text.name,
+        "link": link and link.name,
         "categories": ", ".join(c.name for c in groups) or (flags and f"{len(flags)} 0/1 columns"),
     }
     return Reading(catalog, {role: str(name) for role, name in roles.items() if name}, table.notes)
@@ -102,7 +115,9 @@ def _name_columns(table: Table, options: ReadOptions) -> None:
     table.notes.append(f"{table.source} has no header, so its columns were taken in order.")
 
 
-def _item_column(chooser: Chooser, options: ReadOptions, item_name: str) -> Column:
+def _item_column(
+    chooser: Chooser, options: ReadOptions, item_name: str, rated: Collection[str]
+) -> Column:
     flag = "--catalog-item-column"
     if given := chooser.given(options.catalog_item_column, flag):
         return given
@@ -113,9 +128,26 @@ def _item_column(chooser: Chooser, options: ReadOptions, item_name: str) -> Colu
     if not found:
         raise chooser.missing("item", flag)
     if len(found) > 1:
+        found = [c for c in found if shares_ids(c.coded().texts, rated)] or found
+    if len(found) > 1:
         raise chooser.which(found, "item", flag)
     chooser.free = nested
     return chooser.take(found[0])
+
+
+def _link_column(table: Table, options: ReadOptions) -> Column | None:
+    """Only the pilot's pages use links, so a doubt about them never stops the reading."""
+    chooser = Chooser(table)  # its own, since the link may also serve as the id
+    if options.link_column is not None:
+        return chooser.given(options.link_column, "--link-column")
+    ranks = {
+        column: rank
+        for column in chooser.free
+        if (rank := names.link_rank(column.name)) is not None
+        and column.is_flat
+        and any(map(is_web_address, column.sample()))
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def _category_columns(chooser: Chooser) -> list[Column]:

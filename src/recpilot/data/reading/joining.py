@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.reading.table import listed, shown, tidy
 from recpilot.errors import InputError
+
+_FEW_MATCHED = 0.8  # of the rated items
 
 
 def join(catalog: Catalog, items: Ids) -> tuple[Catalog, list[str]]:
@@ -21,7 +23,8 @@ def join(catalog: Catalog, items: Ids) -> tuple[Catalog, list[str]]:
         )
         ids = (renamed.get(item, item) for item in catalog.ids)
         catalog = Catalog.from_rows(
-            zip(ids, catalog.titles, catalog.texts, catalog.categories, strict=True)
+            zip(ids, catalog.titles, catalog.texts, catalog.categories, strict=True),
+            ((renamed.get(item, item), link) for item, link in catalog.links.items()),
         )
     matched = sum(item in catalog.ids.numbers for item in items)
     near = _counterparts(catalog.ids, items, lambda item: _without_point(item).lstrip("0").lower())
@@ -42,7 +45,18 @@ def join(catalog: Catalog, items: Ids) -> tuple[Catalog, list[str]]:
             f"{listed(list(catalog.ids.labels[:3]))}. "
             "Check --item-column and --catalog-item-column."
         )
+    if matched < _FEW_MATCHED * len(items):
+        absent = [item for item in items if item not in catalog.ids.numbers]
+        notes.append(
+            f"The catalogue matches only {matched:,} of the {len(items):,} rated items. The others "
+            f"have no title or category: {listed(absent, 3)}. Check that it is complete."
+        )
     return catalog, notes
+
+
+def shares_ids(listed_ids: Iterable[str], rated_ids: Iterable[str]) -> bool:
+    """Whether a column of the catalogue would join any rated item."""
+    return not set(map(_without_point, rated_ids)).isdisjoint(map(_without_point, listed_ids))
 
 
 def _without_point(item: str) -> str:

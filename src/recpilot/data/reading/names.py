@@ -114,6 +114,8 @@ _OTHER_SUBJECT = {
     "count": _names("stock rating review"),
     "time": _names("birth release signup registration spent watch dwell on zone"),
 }
+_LINK_WORDS = _names("url link permalink href uri weburl")
+_MEDIA_WORDS = _names("image images img photo picture thumbnail thumb poster cover icon logo")
 _FACTS = _names(
     "id price cost total revenue discount tax shipping age gender sex year month day hour week "
     "weekday zip postcode order invoice position index unnamed row line"
@@ -157,6 +159,14 @@ def role_of(name: str) -> str | None:
 
 def is_id(name: str) -> bool:
     return role_of(name) in ("user", "item") or words(name)[-1:] == ("id",)
+
+
+def link_rank(name: str) -> int | None:
+    """How well a name suits the address of an item's own page: `url` beats `IMDb URL`."""
+    said = set(words(name))
+    if not said & _LINK_WORDS or said & _MEDIA_WORDS:
+        return None
+    return len(said - _LINK_WORDS - _names(_ITEMS) - _names("page web"))
 
 
 def is_fact(name: str) -> bool:

@@ -64,6 +64,7 @@ class ReadOptions(Frozen):
     catalog_item_column: str | None = Field(None, description="The catalogue's column of item ids.")
     title_column: str | None = Field(None, description="The catalogue's column of titles.")
     text_column: str | None = Field(None, description="The catalogue's column of descriptions.")
+    link_column: str | None = Field(None, description="The catalogue's column of web addresses.")
     category_column: str | None = Field(None, description="The catalogue's column of categories.")
     category_separator: str | None = Field(
         None, min_length=1, description="What separates the categories in one cell, or 'none'."
@@ -104,3 +105,7 @@ class ReadOptions(Frozen):
         if scale and scale[0] >= scale[1]:
             raise ValueError("give the lowest rating, then the highest")
         return scale
+
+
+_OF_CATALOG = "catalog_", "title_", "text_", "link_", "category_"
+RATINGS_OPTIONS = [name for name in ReadOptions.model_fields if not name.startswith(_OF_CATALOG)]
