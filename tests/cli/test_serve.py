@@ -72,3 +72,13 @@ def test_estimate_prints_a_line_for_each_depth(monkeypatch):
     monkeypatch.setattr(planning, "SIZES", (20,))
     said = CliRunner().invoke(app, ["estimate", "--size", "30"], catch_exceptions=False).stdout
     assert "  10 items each: over 20 participants\n  15 items each: over 20" in said
+    assert "participants × items × 2 modes" in said
+
+
+def test_estimate_takes_only_the_catalogues_flags(monkeypatch, tmp_path):
+    (items := tmp_path / "i.csv").write_text("ref,x\n" + "".join(f"a{n},b\n" for n in range(30)))
+    arguments = ["estimate", "--items", str(items), "--size", "30", "--user-column", "u"]
+    assert "No such option" in CliRunner().invoke(app, arguments).output
+    monkeypatch.setattr(planning, "SIZES", (20,))
+    arguments[3:] = "--catalog-item-column", "ref"
+    assert "among 30 items" in CliRunner().invoke(app, arguments).stdout

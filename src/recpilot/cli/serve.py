@@ -1,15 +1,18 @@
 """`recpilot serve` and `recpilot estimate`."""
 
+import inspect
 import signal
 import sys
 from contextlib import closing
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recpilot.cli.options import Items, with_reader_flags
+from recpilot.cli.options import Command, Items, with_reader_flags
 from recpilot.cli.running import say
+from recpilot.data.reading.options import RATINGS_OPTIONS
 from recpilot.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +46,10 @@ def serve(
         str | None, typer.Option(metavar="URL", help="The address that participants use.")
     ] = None,
 ) -> None:
-    """Run the pilot-study site and the API. With no arguments, a generated example."""
+    """Run the pilot-study site and the API.
+
+    With no arguments, it serves a generated example.
+    """
     from recpilot.data.reading.catalog import read_catalog
     from recpilot.data.reading.ratings import read_ratings
     from recpilot.pilot.opening import open_pilot
@@ -96,7 +102,21 @@ def _announce(pilot: "Pilot", url: str) -> "Keys":
     return keys
 
 
-@with_reader_flags
+def _with_catalog_flags(command: Command) -> Command:
+    """The reader's flags, without those for a file of ratings."""
+    with_all = with_reader_flags(command)
+
+    @wraps(with_all)
+    def with_some(**given: Any) -> None:
+        with_all(**given, **dict.fromkeys(RATINGS_OPTIONS))
+
+    every = inspect.signature(with_all).parameters.values()
+    kept = [flag for flag in every if flag.name not in RATINGS_OPTIONS]
+    with_some.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
+    return with_some
+
+
+@_with_catalog_flags
 def estimate(
     reader: dict[str, Any],
     items: Items = None,
@@ -110,7 +130,10 @@ def estimate(
     ] = 0.5,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")] = 0,
 ) -> None:
-    """Simulate a pilot study, to see how many participants and ratings it needs."""
+    """How many participants does a pilot study need?
+
+    It simulates the study on a catalogue of your size.
+    """
     from recpilot.cli.progress import progress_bars
     from recpilot.data.reading.catalog import read_catalog
     from recpilot.kernels.threads import cores
@@ -127,4 +150,6 @@ def estimate(
     for each, people, ratings in found.needs:
         enough = f"about {people:,} participants ({ratings:,} ratings)" if people else None
         print(f"{each:>4} items each: {enough or f'over {planning.SIZES[-1]:,} participants'}")
+    if (modes := len(settings.modes)) > 1:
+        print(f"Ratings are participants × items × {modes} modes. The simulation tests one mode's.")
     print("Simulated, and good to a factor of about two. Stronger tastes need fewer people.")

@@ -22,6 +22,7 @@ from recpilot.studies.design import USUAL_HIDDEN, Design
 from recpilot.studies.runner import Progress, Runner
 
 SIZES = 50, 100, 200, 400, 800, 1600, 3200
+DEPTHS = 20, 40, 60  # items each, to try beyond the study's minimum; the guide advises 40
 WORLDS, ALLOWED_MISSES = 5, 1
 KNOWN_SHARE = 0.5  # of the items shown, those that a participant can rate
 
@@ -54,7 +55,8 @@ def estimate(
             f"{known_share:.0%} of {items} items can rate {most}. Add items."
         )
     first = max(settings.minimum, least)
-    depths = sorted({min(first * times, most) for times in (1, 2, 4)}, reverse=True)
+    deeper = [depth for depth in DEPTHS if depth > first][:2]
+    depths = sorted({min(depth, most) for depth in (first, *deeper)}, reverse=True)
 
     def enough(people: int, depth: int) -> bool:
         stage, misses = f"{people:,} participants who rate {depth} items", 0
