@@ -118,13 +118,13 @@ def test_one_bad_rating_stores_none(api, database):
     client = api(catalog=catalog_of(3))
     client.post("/api/ratings", json=[GOOD])
     faults = {
-        '"rating": 7': "Rating 1: 7 is not on the scale 0 to 6",
-        '"rating": NaN': "1.rating",
-        '"rating": true': "1.rating",
+        '"rating": 7': "Entry 2 of 2: The rating 7 is not on the scale 0 to 6",
+        '"rating": NaN': "Entry 2 of 2, rating: ",
+        '"rating": true': "Entry 2 of 2, rating: ",
         '"rating": 1, "mode": "typo"': "There is no mode 'typo'",
-        '"rating": 1, "mode": "\\ud800"': "1.mode",
-        '"rating": 1, "user": "\\u0000"': "1.user",
-        '"rating": 1, "moed": "scanning"': "1.moed",
+        '"rating": 1, "mode": "\\ud800"': "2, mode: ",
+        '"rating": 1, "user": "\\u0000"': "2, user: ",
+        '"rating": 1, "moed": "scanning"': "2, moed: ",
         '"rating": ': "JSON",
     }
     for fault, message in faults.items():
@@ -139,6 +139,19 @@ def test_one_bad_rating_stores_none(api, database):
     for query in ("", "user=u&n=0", "user=u&n=x", "user=u&mode=typo", "user=u&moed=scanning"):
         assert client.get(f"/api/recommendations?{query}").status_code == 422
     assert len(read_pilot(database)) == len(client.pilot.live.current()) == 1
+
+
+def test_errors_name_the_fault_as_the_sender_sees_it(api):
+    client = api(catalog=catalog_of(3))
+
+    def error(path="/api/ratings", **request):
+        return client.post(path, **request).json()["error"]
+
+    assert error(json=GOOD | {"rating": 9}) == "The rating 9 is not on the scale 0 to 6."
+    assert error(json=GOOD | {"time": "today"}) == "time: Input should be a valid number"
+    form = {"Content-Type": "application/x-www-form-urlencoded"}  # as from curl -d
+    assert "Content-Type: application/json" in error(content='{"user": "u"}', headers=form)
+    assert error("/api/recommendations", content="{").startswith("The body is not valid JSON")
 
 
 def test_a_failed_commit_is_not_acknowledged(api):

@@ -52,7 +52,7 @@ class Adviser:
         low, high = self.live.scale
         for rating in ratings:
             if not low <= rating <= high:
-                raise InputError(f"{rating:g} is not on the scale {low:g} to {high:g}.")
+                raise InputError(f"The rating {rating:g} is not on the scale {low:g} to {high:g}.")
 
     def recommend(
         self, person: str | None, recent: Mapping[str, float], mode: str | None, n: int

@@ -119,12 +119,13 @@ class Pilot:
 
     def add_ratings(self, ratings: Sequence[Rating]) -> int:
         """Store an application's ratings, all or none. It returns how many took effect."""
-        for place, rating in enumerate(ratings):
+        for place, rating in enumerate(ratings, 1):
             self.refuse_participant(rating.person)
             try:
                 self.adviser.check(rating.mode, [rating.rating])
             except InputError as error:
-                raise InputError(f"Rating {place}: {error}") from None
+                entry = f"Entry {place} of {len(ratings)}: " if len(ratings) > 1 else ""
+                raise InputError(f"{entry}{error}") from None
         with self._writing:
             stored = self.store.rate(ratings)
             people: dict[str, Cells] = {}

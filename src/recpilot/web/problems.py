@@ -2,6 +2,7 @@
 
 import logging
 from http import HTTPStatus
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import OperationalError
@@ -50,11 +51,25 @@ def _explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, ClientDisconnect):
         return 400, "The request broke off."
     if isinstance(error, RequestValidationError):
-        faults = error.errors()[:5]
-        return 422, "; ".join(
-            f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in faults
-        )
+        if isinstance(error.body, bytes):  # FastAPI parses only what is declared as JSON
+            return 422, "Send the body as JSON, with 'Content-Type: application/json'."
+        return 422, "; ".join(_fault(fault, error.body) for fault in error.errors()[:5])
     if isinstance(error, InputError | NotYoursError):
         return 422 if isinstance(error, InputError) else 403, str(error)
     logging.getLogger(__name__).error("The database failed: %s", error)
     return 503, "The database is not available. Try again shortly."
+
+
+def _fault(fault: dict[str, Any], body: object) -> str:
+    """Pydantic's complaint, placed in the request as its sender wrote it."""
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON: {fault['ctx']['error']}"
+    path, entry = list(fault["loc"]), ""
+    if len(path) > 1 and path[0] in ("body", "query"):
+        del path[0]
+    if path and isinstance(path[0], int):
+        place = path.pop(0) + 1  # a single rating was checked as a list of one
+        if isinstance(body, list) and len(body) > 1:
+            entry = f"Entry {place} of {len(body)}"
+    where = ", ".join(filter(None, [entry, ".".join(map(str, path))]))
+    return f"{where or 'body'}: {fault['msg']}"
