@@ -86,3 +86,18 @@ def test_the_estimate_follows_the_planted_taste(monkeypatch, taste, people):
 def test_a_catalogue_too_small_to_test_is_refused():
     with pytest.raises(InputError, match="Add items"):
         planning.estimate(10, PilotSettings())
+
+
+@pytest.mark.parametrize("query", ["wifi", "Wi-Fi", "wi fi", "wi\u2011fi"])
+def test_search_ignores_hyphens(query):
+    rows = [("a", "Wi-Fi", "", []), ("b", "Guests", "Their WiFi", []), ("c", "Fine", "", [])]
+    assert [item.id for item in Shelf(Catalog.from_rows(rows), "abc").search(query)] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("minimum", "depths"), [(10, [10, 20, 40]), (30, [30, 40, 60]), (70, [70])]
+)
+def test_the_estimate_tries_the_minimum_and_the_advised_depth(monkeypatch, minimum, depths):
+    monkeypatch.setattr(planning, "SIZES", ())
+    needs = planning.estimate(150, PilotSettings(minimum=minimum)).needs
+    assert [need.items_each for need in needs] == depths

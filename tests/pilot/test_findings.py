@@ -7,7 +7,7 @@ import pytest
 from recpilot.data.building import build_ratings
 from recpilot.pilot.findings import overlap, split, table_3
 from recpilot.pilot.jobs import Job
-from recpilot.pilot.reporting import shortfall
+from recpilot.pilot.reporting import make_report, shortfall
 from recpilot.pilot.store import Answer, Participant
 from recpilot.pilot.stored import read_pilot
 from recpilot.studies.evidence import Needs
@@ -68,3 +68,12 @@ def test_a_job_runs_in_another_process_and_reports_its_failures(tmp_path):
     assert "Cannot use" in outcome(read_pilot, str(tmp_path / "absent.db"))
     assert "stopped early" in outcome(os._exit, 1)
     assert job.result not in (None, os.getpid())
+
+
+def test_the_sites_report_has_every_question_and_names_no_flag(start, tmp_path):
+    start(ratings=build_ratings("uv", "ab", [1, 5]))
+    report = make_report(str(tmp_path / "study.db"))
+    assert [finding.verdict for finding in report.findings] == ["Skipped"] * 3
+    assert "two modes" in report.findings[1].answer
+    for flag in ("--items", "--mode-column"):
+        assert flag not in report.page + str(report.findings)

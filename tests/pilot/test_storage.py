@@ -55,6 +55,7 @@ def test_a_version_1_database_opens(database):
         assert (participant.purpose, participant.arm) == ("a café evening", "cf")
         assert pilot.live.state.cells(participant.person)["item0", "problemistic"][0] == 0
         assert pilot.store.unseen(participant.person) == {"item1"}
+        assert pilot.shelf.items["item0"].link == "https://example.org/0"
         assert [(a.relevance, a.novelty) for a in pilot.store.answers()] == [(5, 2)]
         assert (pilot.settings.minimum, pilot.settings.texts.title) == (2, "Generated study")
         assert len(pilot.adviser.recommend(participant.person, {}, "scanning", 3).entries) == 3

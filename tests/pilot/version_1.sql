@@ -23,16 +23,17 @@ CREATE TABLE pilot_items (
     description TEXT NOT NULL,
     categories JSON NOT NULL,
     anchor_rank INTEGER NOT NULL,
+    link TEXT NOT NULL,
     PRIMARY KEY (item)
 );
-INSERT INTO "pilot_items" VALUES('item0','Generated item 1','','["Category 2", "Category 7"]',4);
-INSERT INTO "pilot_items" VALUES('item1','Generated item 2','','["Category 3"]',1);
-INSERT INTO "pilot_items" VALUES('item2','Generated item 3','','["Category 2"]',6);
-INSERT INTO "pilot_items" VALUES('item3','Generated item 4','','["Category 1", "Category 4"]',7);
-INSERT INTO "pilot_items" VALUES('item4','Generated item 5','','["Category 1", "Category 6"]',2);
-INSERT INTO "pilot_items" VALUES('item5','Generated item 6','','["Category 4"]',3);
-INSERT INTO "pilot_items" VALUES('item6','Generated item 7','','["Category 1"]',5);
-INSERT INTO "pilot_items" VALUES('item7','Generated item 8','','["Category 6"]',0);
+INSERT INTO "pilot_items" VALUES('item0','Generated item 1','','["Category 2", "Category 7"]',4,'https://example.org/0');
+INSERT INTO "pilot_items" VALUES('item1','Generated item 2','','["Category 3"]',1,'');
+INSERT INTO "pilot_items" VALUES('item2','Generated item 3','','["Category 2"]',6,'');
+INSERT INTO "pilot_items" VALUES('item3','Generated item 4','','["Category 1", "Category 4"]',7,'');
+INSERT INTO "pilot_items" VALUES('item4','Generated item 5','','["Category 1", "Category 6"]',2,'');
+INSERT INTO "pilot_items" VALUES('item5','Generated item 6','','["Category 4"]',3,'');
+INSERT INTO "pilot_items" VALUES('item6','Generated item 7','','["Category 1"]',5,'');
+INSERT INTO "pilot_items" VALUES('item7','Generated item 8','','["Category 6"]',0,'');
 CREATE TABLE pilot_participants (
     person TEXT NOT NULL,
     token_hash TEXT NOT NULL,

@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import pytest
 from pilot.harness import catalog_of
@@ -10,8 +11,9 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.generating import generate
 from recpilot.data.reading.ratings import read_ratings
 from recpilot.pilot.exports import export
+from recpilot.pilot.planning import Estimate, Need
 from recpilot.pilot.reporting import Report
-from recpilot.pilot.store import Rating
+from recpilot.pilot.store import Answer, Rating
 from recpilot.pilot.stored import read_pilot
 from recpilot.pilot.visit import Visit
 
@@ -64,6 +66,55 @@ def test_half_a_rating_comes_back_and_the_rest_is_saved(start, people):
     assert (page.status_code, person.shown) == (422, [half, blank])
     assert 'name="rating-0-0" value="4" checked' in page.text
     assert len(visit_of(pilot, person).rated) == 8
+    assert "The 2 items below are not saved yet" in page.text
+    marked = re.findall(r"<legend>([^<]*) <strong>\(not rated", page.text)
+    assert marked == ["For “a rainy evening”", "In general", "For “a rainy evening”"]
+
+
+@pytest.mark.parametrize(("again", "kept"), [({}, True), ({"unseen-0": "on"}, False)])
+def test_ratings_with_a_tick_are_asked_about_once(start, people, again, kept):
+    pilot = start(catalog=catalog_of(5))
+    person = people(pilot)().join()
+    fields = {"item-0": "i0", "rating-0-0": "1", "rating-0-1": "2"}
+    page = person.post("/rate", fields | {"unseen-0": "on"})
+    assert (page.status_code, page.text.count(" checked")) == (422, 2)
+    assert 'name="asked-0"' in page.text
+    assert person.post("/rate", fields | {"asked-0": "yes"} | again).status_code == 200
+    visit = visit_of(pilot, person)
+    assert ("i0" in visit.rated) == kept == (not pilot.store.unseen(visit.participant.person))
+
+
+def test_a_tick_removes_saved_ratings_that_the_browser_sends_along(start, people):
+    pilot = start(catalog=catalog_of(5))
+    person = people(pilot)().join()
+    fields = {"item-0": "i0", "rating-0-0": "1", "rating-0-1": "2"}
+    person.post("/search", fields)
+    assert person.post("/search", fields | {"unseen-0": "on"}).status_code == 200
+    assert not visit_of(pilot, person).rated
+
+
+@pytest.mark.parametrize(
+    ("minimum", "items", "minutes"), [(10, 10, 10), (30, 30, 20), (99, 40, 25)]
+)
+def test_the_welcome_follows_the_minimum(start, people, minimum, items, minutes):
+    text = people(start(catalog=catalog_of(40), minimum=minimum))().get("/").text
+    assert f"at least {items} items" in text
+    assert f"about {minutes} minutes" in text
+
+
+def test_titles_link_to_web_addresses_only(database, start, people):
+    links = [(n, f'https://kb.example/{n}?a="><b>') for n in range(20)]
+    rows = [(n, f"Article {n}", "", []) for n in range(21)]
+    start(database, Catalog.from_rows(rows, [*links, (20, "javascript:alert(1)")]))
+    person = people(start(database))().join()
+    pages = [person.page, person.rate(), person.get("/recommendations")]
+    for page in (*pages, person.get("/search?q=article")):
+        tags = re.findall(r'<a class="away" ([^>]*)>Article', page.text)
+        assert len(tags) >= 9
+        assert all(
+            '&#34;&gt;&lt;b&gt;" target="_blank" rel="noopener noreferrer"' in t for t in tags
+        )
+    assert ">Article 20</h2>" in person.get("/search?q=article+20").text
 
 
 @pytest.mark.parametrize("fault", [{"item-0": "i99"}, {"rating-0-0": "7"}, {"rating-0-0": "nan"}])
@@ -149,6 +200,7 @@ def test_the_scale_and_modes_come_from_the_data_and_the_settings(start, people):
 def test_text_stays_text_in_pages_and_exports(database, start, people, tmp_path):
     nasty = '=1+1"><script>{{7*7}}</script>'
     catalog = Catalog.from_rows((f"{nasty}\n%20{n}", nasty, nasty, [nasty]) for n in range(12))
+    catalog = replace(catalog, links={catalog.ids[0]: f"https://kb.example/{nasty}"})
     pilot = start(database, catalog, texts={"title": nasty, "thanks": nasty})
     people(pilot)().join().rate()
     person = people(pilot)().join(nasty)
@@ -218,3 +270,32 @@ def test_the_dashboard_counts_those_who_rated_a_catalogue_below_the_minimum(star
     person = people(start(catalog=catalog_of(5)))().join()
     person.rate()
     assert "rated the minimum</dt><dd>1<" in person.sign_in().page.text
+
+
+def test_an_assessment_says_when_it_is_out_of_date(start, people):
+    pilot = start(catalog=catalog_of(12))
+    people(pilot)().join().rate()
+    organizer = people(pilot)().sign_in()
+    pilot.report.result = Report("", "Build it.", [], 1, 20, 0)
+    assert "out of date" not in organizer.get("/organizer/assessment").text
+    people(pilot)().join().rate()
+    text = organizer.get("/organizer/assessment").text
+    assert text.index("There are now 40 by 2") < text.index("Build it.")
+
+
+def test_table_3_has_the_participants_labels_and_a_finding(start, people):
+    pilot = start(catalog=catalog_of(5))
+    for person in "abcdefgh":
+        modes = {"scanning": 2, "problemistic": 5}
+        pilot.store.answer([Answer(person, mode, n, 3, "cf") for mode, n in modes.items()])
+    text = " ".join(people(pilot)().sign_in().page.text.split())
+    assert "<em>For “their purpose”</em> higher, 5.00 against 2.00" in text
+    assert "Novelty:</strong> no clear difference" in text
+    assert ">In general</th><td>2.00" in text
+
+
+def test_the_estimate_explains_its_total(start, people):
+    pilot = start(catalog=catalog_of(5))
+    pilot.estimate.result = Estimate(150, 0.5, [Need(30, 400, 24_000)])
+    text = people(pilot)().sign_in().get("/organizer/estimate").text
+    assert text.index("24,000") < text.index("participants × items × 2 modes")

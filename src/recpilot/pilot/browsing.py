@@ -1,5 +1,6 @@
 """Which items a participant is shown: sets, and keyword search."""
 
+import re
 from collections.abc import Sequence, Set
 from itertools import islice
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from recpilot.data.catalog import Catalog
 from recpilot.pilot.settings import PilotSettings
 
 _MOST_WORDS = 8
+_JOINERS = re.compile("[-\u00ad\u2010-\u2013'\u2019]")  # hyphens and apostrophes
 
 
 class Item(NamedTuple):
@@ -17,6 +19,12 @@ class Item(NamedTuple):
     title: str
     text: str = ""
     categories: tuple[str, ...] = ()
+    link: str = ""
+
+
+def _folded(text: str) -> str:
+    """The form that search compares, in which "wifi" is "Wi-Fi"."""
+    return _JOINERS.sub("", text.casefold())
 
 
 def draw_set(
@@ -41,10 +49,13 @@ class Shelf:
 
     def __init__(self, catalog: Catalog, anchors: Sequence[str]) -> None:
         columns = catalog.ids, catalog.titles, catalog.texts, catalog.categories
-        self.items = {row[0]: Item(*row) for row in zip(*columns, strict=True)}
+        self.items = {
+            item: Item(item, title, text, names, catalog.links.get(item, ""))
+            for item, title, text, names in zip(*columns, strict=True)
+        }
         self.anchors = list(dict.fromkeys(anchors))
         self._searched = [
-            (item, item.title.casefold(), " ".join([item.text, *item.categories]).casefold())
+            (item, _folded(item.title), _folded(" ".join([item.text, *item.categories])))
             for item in map(self.items.__getitem__, self.anchors)
         ]
         self._members: dict[str, list[str]] = {}
@@ -65,7 +76,7 @@ class Shelf:
 
         People who search for the same thing thus see the same items, and their ratings overlap.
         """
-        words = query.casefold().split()[:_MOST_WORDS]
+        words = _folded(query).split()[:_MOST_WORDS]
         found = self._searched if words else []
         for word in words:
             found = [entry for entry in found if word in entry[1] or word in entry[2]]

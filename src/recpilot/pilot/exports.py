@@ -16,7 +16,9 @@ EXPORTS: dict[str, Select[*tuple[Any, ...]]] = {
         *_ratings["item", "rating", "mode"],
         _ratings.rated_at.label("timestamp"),
     ).order_by(*schema.ratings.primary_key),
-    "items": select(*_items["item", "title", "description", "categories"]).order_by(_items.item),
+    "items": select(*_items["item", "title", "description", "categories", "link"]).order_by(
+        _items.item
+    ),
     "participants": select(
         _people.person.label("user"), *_people["purpose", "arm", "consented_at"]
     ).order_by(_people.consented_at),

@@ -44,6 +44,14 @@ class ModeTest(NamedTuple):
     z: float | None
     p: float | None
 
+    @property
+    def ahead(self) -> str | None:
+        """The mode whose lists got the better answers, if the test tells it from chance."""
+        first, second = self.means
+        if self.p is None or self.p >= 1 - CONFIDENCE or first == second:
+            return None
+        return self.modes[first < second]
+
 
 class Contrast(NamedTuple):
     """CF minus the average of everybody, on the questionnaire's 0–6 scale."""

@@ -121,7 +121,9 @@ def _store_catalog(connection: Connection, catalog: Catalog, ratings: Ratings | 
     connection.execute(
         schema.items.insert(),
         [
-            rows[item] | {"item": item, "categories": names, "anchor_rank": ranks[item]}
+            rows[item]
+            | {"item": item, "categories": names, "anchor_rank": ranks[item]}
+            | {"link": catalog.links.get(item, "")}
             for item, names in zip(catalog.ids, catalog.categories, strict=True)
         ],
     )

@@ -20,8 +20,9 @@ def load_facts(connection: Connection) -> dict[str, Any]:
 
 
 def load_catalog(connection: Connection) -> Catalog:
-    columns = schema.items.c["item", "title", "description", "categories"]
-    return Catalog.from_rows(tuple(row) for row in connection.execute(select(*columns)))
+    columns = schema.items.c["item", "title", "description", "categories", "link"]
+    rows = connection.execute(select(*columns)).all()
+    return Catalog.from_rows((row[:4] for row in rows), ((row.item, row.link) for row in rows))
 
 
 def load_anchors(connection: Connection) -> list[str]:

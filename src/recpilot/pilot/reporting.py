@@ -1,5 +1,6 @@
 """The assessment of a study's ratings, and what it means for recruiting."""
 
+import re
 import time
 from typing import NamedTuple
 
@@ -7,7 +8,10 @@ from recpilot.pilot.stored import read_pilot
 from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.evidence import Needs
 from recpilot.studies.modes.result import ModesResult
-from recpilot.studies.study_result import StudyResult
+from recpilot.studies.result import Result
+from recpilot.studies.study_result import Skipped, StudyResult
+
+_ONE_MODE = "This needs ratings in two modes or more. The study’s settings list them as [[modes]]."
 
 
 class Finding(NamedTuple):
@@ -35,12 +39,36 @@ def make_report(source: str) -> Report:
 
     ratings = read_pilot(source)
     result = run_studies(ratings, ALL_STUDIES, Settings(), Runner(jobs=1))
+    result = _for_the_site(result, len(ratings.mode_ids))
     people, summary = len(ratings.user_ids), outline(result)
+    studies = result.accuracy, result.modes, result.shopping
     findings = [
-        Finding(part.question, VERDICT_WORDS[str(part.verdict)], part.answer, _next(study, people))
-        for part, study in zip(summary.sections, (result.accuracy, result.modes), strict=False)
+        Finding(
+            part.question,
+            VERDICT_WORDS[str(part.verdict)],
+            _without_flags(part.answer),
+            _next(study, people),
+        )
+        for part, study in zip(summary.sections, studies, strict=True)
     ]
     return Report(render(result), summary.headline, findings, people, len(ratings), time.time())
+
+
+def _for_the_site(result: Result, modes: int) -> Result:
+    """The studies explain a skip to someone at the command line, and the organiser is not."""
+    update = {
+        name: Skipped(skipped=_without_flags(study.skipped))
+        for name, study in result
+        if isinstance(study, Skipped)
+    }
+    if modes < 2:
+        update["modes"] = Skipped(skipped=_ONE_MODE)
+    return result.model_copy(update=update)
+
+
+def _without_flags(text: str) -> str:
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
+    return " ".join(s for s in sentences if not re.search(r" --[a-z]", s)) or text
 
 
 def _next(study: StudyResult | None, people: int) -> str:
@@ -50,7 +78,7 @@ def _next(study: StudyResult | None, people: int) -> str:
         return shortfall(study.needs, people)
     if isinstance(study, ModesResult):
         return f"For the site’s own lists, set “pooling = {study.pooling:.2g}”."
-    return "There are enough participants for this verdict."
+    return "There are enough participants for this question."
 
 
 def shortfall(needs: Needs | None, people: int) -> str:

@@ -19,6 +19,7 @@ items = Table(
     Column("description", Text, nullable=False),
     Column("categories", JSON, nullable=False),
     Column("anchor_rank", Integer, nullable=False),
+    Column("link", Text, nullable=False),  # empty where there is none
 )
 participants = Table(
     "pilot_participants",

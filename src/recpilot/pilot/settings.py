@@ -1,5 +1,6 @@
 """What the organiser can set in the study's TOML file."""
 
+import math
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -60,9 +61,10 @@ class Texts(Frozen):
     title: str = "Help us test recommendations"
     introduction: str = (
         "We want to know whether personal recommendations would be useful here.\n\n"
-        "You name something specific that you are working on or planning, and rate some items "
-        "that you know: in general, and for that purpose. Then you get recommendations of your "
-        "own and tell us how good they are. It takes about ten minutes."
+        "You name something specific that you are working on or planning, and rate at least "
+        "{minimum} items that you know: in general, and for that purpose. Then you get "
+        "recommendations of your own and tell us how good they are. It takes about {minutes} "
+        "minutes."
     )
     consent: str = (
         "Taking part is voluntary. We store your ratings, the purpose that you name and your "
@@ -71,7 +73,8 @@ class Texts(Frozen):
         "recommendations. You can withdraw at any time, which deletes your data from this site."
     )
     purpose: str = "Which specific project or occasion do you have in mind?"
-    purpose_hint: str = "For example: the onboarding guide, or a family evening."
+    purpose_hint: str = "A few words are enough, such as “moving to the new office”."
+    rating: str = "How would you rate it?"
     relevance: str = "How relevant are these recommendations?"
     novelty: str = "How well do they show you something new?"
     thanks: str = "Your ratings and answers are saved."
@@ -115,6 +118,12 @@ class PilotSettings(Frozen):
     @property
     def mode_names(self) -> list[str]:
         return [mode.name for mode in self.modes]
+
+    def introduction(self, minimum: int) -> str:
+        # A guess: five minutes for the other pages, and 15 seconds a rating.
+        minutes = 5 + 5 * math.ceil(minimum * len(self.modes) / 20)
+        text = self.texts.introduction.replace("{minimum}", str(minimum))
+        return text.replace("{minutes}", str(minutes))
 
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:

@@ -63,6 +63,7 @@ def dashboard(request: Request, site: TheSite) -> Response:
         progress=findings.progress(pilot.store, pilot.minimum),
         overlap=findings.overlap(ratings) if ratings else None,
         table_3=findings.table_3(answers, pilot.settings.mode_names),
+        labels={mode.name: mode.heading("their purpose") for mode in pilot.settings.modes},
         split=findings.split(answers, pilot.store.participants()),
         least_group=findings.LEAST_GROUP,
         exports=EXPORTS,
@@ -72,7 +73,13 @@ def dashboard(request: Request, site: TheSite) -> Response:
 @router.get("/assessment")
 def assessment(request: Request, site: TheSite) -> Response:
     job = site.pilot.report
-    return site.page(request, "assessment", job=job, running=job.running)
+    # In this order, a job that ends meanwhile costs only one more reload.
+    running, made = job.running, job.result
+    ratings = site.pilot.live.current() if made else None
+    now = (len(ratings.user_ids), len(ratings)) if ratings else (0, 0)
+    stale = made is not None and now != (made.people, made.ratings)
+    values = {"job": job, "running": running, "made": made, "now": now, "stale": stale}
+    return site.page(request, "assessment", **values)
 
 
 @router.post("/assessment")

@@ -1,7 +1,7 @@
 """A participant's work: rate, read the recommendations, answer the questionnaire."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import unquote, urlencode
 
 from fastapi import APIRouter, Query, Request, Response
@@ -23,6 +23,7 @@ _ANSWERS = {str(point): point for point in ANSWER_POINTS}
 class Card(NamedTuple):
     item: Item
     values: Mapping[str, float]  # by mode
+    fault: Literal["incomplete", "rated and unseen"] | None = None
 
 
 def _cards(visit: Visit, items: list[Item]) -> list[Card]:
@@ -42,21 +43,29 @@ def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) ->
         if item is None or not set(given.values()) <= {None, *points}:
             raise HTTPException(422, "The study has changed since this page was loaded.")
         values = {mode: points[label] for mode, label in given.items() if label}
-        if f"unseen-{place}" in form:
+        complete, ticked = len(values) == len(given), f"unseen-{place}" in form
+        # Radio buttons cannot be cleared, so the tick wins over saved ratings, and once asked.
+        meant = values == visit.rated.get(item.id) or f"asked-{place}" in form
+        if ticked and complete and not meant:
+            open_cards.append(Card(item, values, "rated and unseen"))
+        elif ticked:
             unseen.append(item.id)
-        elif len(values) == len(given):
+        elif complete:
             rated[item.id] = values
         elif values or not blanks:
-            open_cards.append(Card(item, values))
+            open_cards.append(Card(item, values, "incomplete"))
     if rated or unseen:
         site.pilot.respond(visit.participant, rated, unseen)
     return open_cards
 
 
-def _unfinished(site: Site, request: Request, name: str, visit: Visit, **values: Any) -> Response:
-    problem = "These items need a rating in every row, or “Haven’t seen it”. Any others are saved."
+def _unfinished(
+    site: Site, request: Request, name: str, visit: Visit, cards: list[Card], **values: Any
+) -> Response:
+    which = "The item below is" if len(cards) == 1 else f"The {len(cards)} items below are"
+    problem = f"{which} not saved yet. Your other answers are saved."
     fresh = Visit(site.pilot, visit.participant)
-    return site.page(request, name, 422, visit=fresh, problem=problem, **values)
+    return site.page(request, name, 422, visit=fresh, cards=cards, problem=problem, **values)
 
 
 @router.get("/rate")
@@ -69,7 +78,7 @@ def show_set(request: Request, site: TheSite, visit: WithPurpose) -> Response:
 @router.post("/rate")
 def rate_set(request: Request, site: TheSite, visit: WithPurpose, form: Form) -> Response:
     if cards := _save(site, visit, form, blanks=False):
-        return _unfinished(site, request, "rate", visit, cards=cards)
+        return _unfinished(site, request, "rate", visit, cards)
     return site.redirect("/rate")
 
 
@@ -91,7 +100,7 @@ def rate_found(
 ) -> Response:
     if cards := _save(site, visit, form, blanks=True):
         values = {"q": q, "page": page, "found": None, "more": False}
-        return _unfinished(site, request, "search", visit, cards=cards, **values)
+        return _unfinished(site, request, "search", visit, cards, **values)
     words = form.get("q", q)
     page = page + ("next" in form) - ("back" in form) if words == q else 1
     return site.redirect(f"/search?{urlencode({'q': words, 'page': page})}")

@@ -102,6 +102,7 @@ class Site:
             "root": self.prefix,
             "csrf": self.form_token(request, browser),
             "settings": self.pilot.settings,
+            "minimum": self.pilot.minimum,
             "generated": self.pilot.generated,
             "visit": None,
             "problem": None,

@@ -20,6 +20,7 @@ def upgrade() -> None:
         Column("description", Text, nullable=False),
         Column("categories", JSON, nullable=False),
         Column("anchor_rank", Integer, nullable=False),
+        Column("link", Text, nullable=False),
     )
     op.create_table(
         "pilot_participants",
