@@ -92,7 +92,8 @@ def test_a_catalogue_that_matches_nothing_shows_both_kinds_of_id(refusal):
 def test_the_id_column_follows_the_ratings_or_is_asked_about(read, refusal):
     items = "id,sku,title\n7,1,Heat\n"
     assert read(RATINGS.replace("item", "SKU"), items).catalog.ids.labels == ("1",)
-    assert "--catalog-item-column" in refusal(RATINGS, items)
+    assert read(RATINGS, items).catalog.ids.labels == ("1",)
+    assert "--catalog-item-column" in refusal(RATINGS, items.replace("7", "12"))
     assert read(RATINGS, items, catalog_item_column="sku").catalog.ids.labels == ("1",)
 
 

@@ -46,7 +46,7 @@ def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
     if items is None:
         return ratings
     account = ratings.account
-    reading = read_described(items, given, account.roles.get("item", ""))
+    reading = read_described(items, given, account.roles.get("item", ""), ratings.item_ids.labels)
     catalog, notes = join(reading.catalog, ratings.item_ids)
     update = {
         "roles": account.roles | reading.roles,
