@@ -87,3 +87,25 @@ def test_calibration_learns_a_ceiling():
     actual = np.minimum(predicted + 1, 4.5) + rng.normal(0, 0.3, 5000)
     mapped = Calibration.fit(predicted, actual, (1, 5))(np.array([2, 4.5]))
     assert mapped == pytest.approx([3, 4.5], abs=0.1)
+
+
+def test_an_item_that_no_model_knows_stays_in_the_score():
+    ratings = rp.generate(users=60, items=30, density=0.5)
+    test = hide(ratings, eligible(ratings, 1), 1, np.random.default_rng(0))
+    unknown = replace(test, hidden=test.hidden._replace(columns=test.hidden.columns * 0 - 1))
+    for entrant in RatingContest().tune(validation(test.known, np.random.default_rng(1))).entrants:
+        measured = entrant.measure(unknown)
+        assert measured.figures["fallback_share"] == 1
+        assert np.count_nonzero(measured.parts > 0) == test.size
+
+
+@pytest.mark.parametrize(("scale", "shift"), [((0, 1), 3), ((-10, 10), 10)])
+def test_adding_a_constant_to_ratings_leaves_every_mad_alone(scale, shift):
+    ratings = rp.generate(users=80, items=40, density=0.4, scale=scale)
+    moved = replace(ratings, values=ratings.values + shift, scale=tuple(np.add(scale, shift)))
+
+    def errors(ratings):
+        lineup = RatingContest().tune(validation(ratings, np.random.default_rng(0)))
+        return [entrant.merits.mean() for entrant in lineup.entrants]
+
+    assert errors(moved) == pytest.approx(errors(ratings), abs=1e-4)

@@ -106,6 +106,14 @@ def test_popularity_counts_users():
         assert [entry[:2] for entry in model.recommend([], n)] == [("3", 3), ("5", 2), ("7", 1)][:n]
 
 
+@pytest.mark.parametrize("cells", [3, 6, 1000])
+def test_popularity_is_the_same_at_any_batch_size(monkeypatch, cells):
+    monkeypatch.setattr("recpilot.recommenders.lists._CELLS_AT_ONCE", cells)
+    model = rp.Popularity().fit(rp.build_ratings("abcdef", [3, 5, 3, 7, 3, 5]))
+    found = {entry[:2] for listed in model.recommend_all(3).values() for entry in listed}
+    assert found == {("3", 3), ("5", 2), ("7", 1)}
+
+
 def test_recent_popularity_forgets_old_hits():
     clicks = rp.build_ratings("abcde", ["old"] * 3 + ["new"] * 2, times=[0, 0, 0, 9e6, 9e6])
     assert rp.Popularity().fit(clicks).recommend([], 1)[0].item == "old"

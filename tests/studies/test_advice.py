@@ -28,6 +28,7 @@ def test_the_first_rule_that_fits_decides(accuracy, reached, shopping, decision,
     tested = AccuracyResult.model_construct(
         verdict=accuracy,
         baseline="popularity",
+        lists=None,
         model="item kNN",
         forecast=Forecast.model_construct(reaches_target_at=reached),
         needs=Needs(users=7000, basis="interval"),

@@ -24,12 +24,9 @@ def _regress(design: Floats, targets: Floats, prior: Floats, doubt: Floats) -> F
     return solution
 
 
-def weights_of(terms: Floats, residuals: Floats) -> Floats:
+def weights_of(terms: Floats, residuals: Floats, prior: Floats) -> Floats:
     """How far to believe each column of `terms` as a correction. Zero means not at all."""
-    count = terms.shape[1]
-    if not count:
-        return np.zeros(0)
-    return _regress(terms, residuals, np.full(count, 0.7), np.full(count, 0.5))
+    return _regress(terms, residuals, prior, np.full(len(prior), 0.5))
 
 
 class Calibration(NamedTuple):

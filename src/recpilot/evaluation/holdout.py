@@ -22,6 +22,7 @@ class Holdout:
     histories: Histories
     hidden: Rows  # an item that is not in `known`'s numbering is UNKNOWN
     modes: Ints  # of each hidden rating
+    times: Floats  # likewise; NaN where there is none
 
     @property
     def size(self) -> int:
@@ -37,7 +38,7 @@ class Holdout:
         _, items, values = self.hidden
         hidden = Rows.gather(who, items[cells], values[cells], len(people))
         histories = Histories.of(known, self.histories.users[people])
-        return Holdout(known, histories, hidden, self.modes[cells])
+        return Holdout(known, histories, hidden, self.modes[cells], self.times[cells])
 
 
 def eligible(ratings: Ratings, hidden: int) -> Ints:
@@ -70,7 +71,8 @@ def hide(ratings: Ratings, users: Ints, counts: Ints | int, rng: np.random.Gener
     known = ratings.take(~rows)
     who = np.searchsorted(users, ratings.users[rows])
     hidden = Rows.gather(who, ratings.items[rows], ratings.values[rows], len(users))
-    return Holdout(known, Histories.of(known, users), hidden, ratings.modes[rows])
+    times = np.full(len(who), np.nan) if ratings.times is None else ratings.times[rows]
+    return Holdout(known, Histories.of(known, users), hidden, ratings.modes[rows], times)
 
 
 def validation(ratings: Ratings, rng: np.random.Generator) -> Holdout:
@@ -113,7 +115,8 @@ def hide_future(
     future &= np.isin(owners, users)
     who, items = np.searchsorted(users, owners[future]), item_numbers[ratings.items[future]]
     hidden = Rows.gather(who, items, ratings.values[future], len(users))
-    return Holdout(known, Histories.of(known, users), hidden, ratings.modes[future])
+    histories = Histories.of(known, users)
+    return Holdout(known, histories, hidden, ratings.modes[future], ratings.times[future])
 
 
 def _renumber(ids: Ids, used: Ints) -> tuple[Ids, Ints]:

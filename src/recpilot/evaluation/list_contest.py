@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.evaluation.contest import Lineup, Measured
+from recpilot.evaluation.fashion import Fashions, RecentPopularity
 from recpilot.evaluation.holdout import Holdout
 from recpilot.evaluation.ranking import list_quality
 from recpilot.recommenders.implicit_factors import ImplicitFactors
@@ -19,8 +20,10 @@ from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
 from recpilot.recommenders.user_knn import UserKNN
 
+Ranker: TypeAlias = Recommender | RecentPopularity
+
 # Each group is one model. Validation data picks among its settings.
-_RECENT = tuple(Popularity(days=days) for days in (1, 3, 7, 14, 30, 90, 365))
+_RECENT = tuple(RecentPopularity(periods) for periods in (2, 4, 8, 16, 32, 64, 128, 256))
 _CANDIDATES: tuple[Sequence[Recommender], ...] = (
     # The last kNN of each kind leans to popular items. On thin data the others lose to popularity.
     tuple(UserKNN(neighbors=n, shrinkage=s) for n, s in [(25, 0), (120, 10), (600, 10)]),
@@ -34,9 +37,9 @@ _CANDIDATES: tuple[Sequence[Recommender], ...] = (
 
 @dataclass(frozen=True)
 class ListEntrant:
-    recommender: Recommender
+    recommender: Ranker
     ratings: Ratings
-    scorer: Scorer
+    scorer: Scorer | Fashions
     length: int
     seed: int
     merits: Floats
@@ -49,11 +52,14 @@ class ListEntrant:
 
 
 def measure_lists(
-    scorer: Scorer, ratings: Ratings, holdout: Holdout, length: int, seed: int
+    scorer: Scorer | Fashions, ratings: Ratings, holdout: Holdout, length: int, seed: int
 ) -> Measured:
     """nDCG and its kin. Popular items fill the places that the scorer leaves open."""
     item_count = len(ratings.item_ids)
-    own = top_lists(scorer, holdout.histories, item_count, length, seed)
+    if isinstance(scorer, Fashions):
+        own = scorer.lists(holdout, length, seed)
+    else:
+        own = top_lists(scorer, holdout.histories, item_count, length, seed)
     lists = _completed(own, ratings, holdout.histories, length, seed)
     # An item that is hidden in several modes is one item to find.
     owners, items = holdout.hidden.rows, holdout.hidden.columns
@@ -95,8 +101,8 @@ class ListContest:
         return f"nDCG@{self.length}"
 
     @property
-    def _groups(self) -> list[Sequence[Recommender]]:
-        baselines: list[Sequence[Recommender]] = [(Popularity(),), _RECENT]
+    def _groups(self) -> list[Sequence[Ranker]]:
+        baselines: list[Sequence[Ranker]] = [(Popularity(),), _RECENT]
         return [*baselines[: 1 + self.timed], *_CANDIDATES, *((model,) for model in self.own)]
 
     @property
@@ -105,7 +111,7 @@ class ListContest:
         return names[: 1 + self.timed], names[1 + self.timed :]
 
     def tune(self, validation: Holdout) -> Lineup[ListEntrant]:
-        def enter(model: Recommender) -> ListEntrant:
+        def enter(model: Ranker) -> ListEntrant:
             ratings = validation.known
             scorer = model.fit(ratings)
             parts = measure_lists(scorer, ratings, validation, self.length, self.seed).parts

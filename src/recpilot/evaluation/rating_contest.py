@@ -10,23 +10,28 @@ from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.calibration import Calibration, weights_of
 from recpilot.evaluation.contest import Lineup, Measured
+from recpilot.evaluation.fashion import drifts
 from recpilot.evaluation.holdout import Holdout
 from recpilot.evaluation.rank_error import rank_errors
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.factors import Factors
 from recpilot.recommenders.item_average import ItemAverage
 from recpilot.recommenders.item_knn import ItemKNN
+from recpilot.recommenders.logistic_bias import LogisticBias
 from recpilot.recommenders.protocol import Recommender, Scorer, name_of
 from recpilot.recommenders.user_knn import UserKNN
 
-_SLOPES = Bias(slopes=True)
-_BASELINES = ItemAverage(), Bias(), _SLOPES
+_SIMPLE = ItemAverage(), Bias()
+_REFINED = LogisticBias(), Bias(slopes=True)
 _CANDIDATES: tuple[Recommender, ...] = UserKNN(), ItemKNN(), Factors()
 
 
 @dataclass(frozen=True)
 class RatingEntrant:
-    """prediction = calibration(Bias + Σ weight × (a model's prediction − Bias))."""
+    """prediction = calibration(Bias + Σ weight × (a model's prediction − Bias) + drifts).
+
+    A model that is not weighed stands alone: its weight is 1, and the drifts' are 0.
+    """
 
     recommenders: tuple[Recommender, ...]  # the last is the one on trial
     ratings: Ratings
@@ -41,7 +46,9 @@ class RatingEntrant:
         ratings, actual = validation.known, validation.hidden.values
         scorers = tuple(recommender.fit(ratings) for recommender in recommenders)
         bias, terms, _ = _terms(ratings, scorers, validation)
-        weights = weights_of(terms, actual - bias) if weigh else np.ones(len(scorers))
+        weights = 1.0 * (np.arange(terms.shape[1]) < len(scorers))
+        if weigh:
+            weights = weights_of(terms, actual - bias, 0.7 * weights)
         calibration = Calibration.fit(bias + terms @ weights, actual, ratings.scale)
         predicted = calibration(bias + terms @ weights)
         errors = validation.means(np.abs(predicted - actual))
@@ -78,7 +85,7 @@ def _terms(
     for place, scorer in enumerate(scorers):
         scores = scorer.score(holdout.histories, who[known], items[known])
         terms[known, place] = np.clip(scores, *ratings.scale) - bias[known]
-    return bias, np.nan_to_num(terms), np.isnan(terms[:, -1])
+    return bias, np.hstack([np.nan_to_num(terms), drifts(ratings, holdout)]), np.isnan(terms[:, -1])
 
 
 @dataclass(frozen=True)
@@ -91,11 +98,14 @@ class RatingContest:
 
     @property
     def names(self) -> tuple[list[str], list[str]]:
-        return [name_of(r) for r in _BASELINES], [name_of(r) for r in (*_CANDIDATES, *self.own)]
+        return [*map(name_of, _SIMPLE), "refined bias"], [
+            name_of(r) for r in (*_CANDIDATES, *self.own)
+        ]
 
     def tune(self, validation: Holdout) -> Lineup[RatingEntrant]:
         tune = RatingEntrant.tune
-        entrants = [tune((model,), validation, weigh=model is _SLOPES) for model in _BASELINES]
-        entrants += [tune((_SLOPES, model), validation, weigh=True) for model in _CANDIDATES]
+        entrants = [tune((model,), validation, weigh=False) for model in _SIMPLE]
+        entrants += [tune(_REFINED, validation, weigh=True)]
+        entrants += [tune((*_REFINED, model), validation, weigh=True) for model in _CANDIDATES]
         entrants += [tune((model,), validation, weigh=False) for model in self.own]
-        return Lineup(entrants, len(_BASELINES), margin=2)
+        return Lineup(entrants, len(_SIMPLE) + 1, margin=2)

@@ -52,7 +52,7 @@ class Recommender(Protocol):
         """A new model. Some users and items of `ratings` may have no row."""
 
 
-def name_of(recommender: Recommender) -> str:
+def name_of(recommender: object) -> str:
     """The label in results: its `name`, or else its class's."""
     return str(getattr(recommender, "name", type(recommender).__name__))
 

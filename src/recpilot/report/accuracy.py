@@ -3,12 +3,14 @@
 from recpilot.evaluation.holdout import LEAST_HISTORY
 from recpilot.report.accuracy_details import details, series_of
 from recpilot.report.blocks import Block, Chart, Section, percent, percent_range
+from recpilot.stats.rounding import roughly
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass, Point
 from recpilot.studies.advice import IN_PLAIN_WORDS
 from recpilot.studies.evidence import CONTRADICTED, Control
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"
+_TWINS = "{:,} users were left out, because their history repeats another's, as a bot's may."
 
 
 def section(result: AccuracyResult) -> Section:
@@ -17,7 +19,7 @@ def section(result: AccuracyResult) -> Section:
 
 
 def about(users: float) -> str:
-    return f"{float(f'{users:.2g}'):,.0f}"
+    return f"{roughly(users):,}"
 
 
 def describe_mass(mass: CriticalMass) -> str:
@@ -74,6 +76,8 @@ def _answer(result: AccuracyResult) -> str:
         sure = f"That is surely below the {percent(result.target)} target."
     else:
         sure = result.reason or ""
+    if result.verdict == "helps" and result.measure != "MAD" and not result.time_split:
+        sure += " No test on later data was possible, so passing fashions could be part of it."
     if result.time_split and result.reason == CONTRADICTED:
         later = result.time_split
         sure += (
@@ -155,7 +159,9 @@ def _method(result: AccuracyResult) -> list[str]:
     hidden = "1 item was" if result.hidden == 1 else f"{result.hidden} items were"
     measure = (
         "MAD is the mean absolute error of a predicted rating. Every model gets a monotone "
-        "calibration, and built-in CF adds its taste to the strongest baseline."
+        "calibration. Bias knows which items are good and which users are generous. Refined bias "
+        "also knows the ends of the scale, and how items fared over time. Built-in CF adds its "
+        "taste to that."
         if result.measure == "MAD"
         else f"{result.measure} rewards hidden items that stand high in a list drawn from the "
         "whole catalogue."
@@ -166,5 +172,6 @@ def _method(result: AccuracyResult) -> list[str]:
         "nested random pools of users, and were tuned and chosen on validation data within the "
         f"pool. {measure} Intervals are paired over users, and hold at once for all sizes and "
         "models.",
+        *([_TWINS.format(result.twins)] if result.twins else []),
         *describe_control(result.control, "taste"),
     ]

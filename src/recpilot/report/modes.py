@@ -52,7 +52,8 @@ def _answer(result: ModesResult) -> str:
     if result.verdict == "pool":
         return f"{both} Use one model."
     wanted = describe_needs(result.needs) if result.needs else None
-    return " ".join(filter(None, [both, result.reason, wanted]))
+    meanwhile = "Until then, use one model." if result.blend.gain.low <= 0 else None
+    return " ".join(filter(None, [both, result.reason, wanted, meanwhile]))
 
 
 def _inference(inference: Inference) -> Chart:

@@ -14,6 +14,7 @@ from recpilot.data.rows import Rows
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.lists import top_lists
 from recpilot.recommenders.protocol import Histories, Recommender, name_of
+from recpilot.shop.fashion import in_fashion
 from recpilot.shop.matches import likes_of
 from recpilot.shop.menu import Menu
 from recpilot.shop.store import merits
@@ -32,6 +33,7 @@ class Materials:
     length: int
     rng: np.random.Generator
     histories: Histories | None = None  # likes that the shoppers have told the store
+    visits: Floats | None = None  # when each shopper came, where the data has times
 
     @property
     def products(self) -> int:
@@ -92,6 +94,18 @@ def _best_unopened(materials: Materials) -> Ints:
     return _best(endless, merits(materials.ratings, "likes", materials.like))
 
 
+def _best_lately(materials: Materials) -> Ints:
+    """For each shopper, `_best_unopened` among the likes around the time of their visit.
+
+    Without this rival, co-occurrence would win just by finding what was in fashion together.
+    """
+    if materials.visits is None:
+        return _best_unopened(materials)
+    scores = in_fashion(materials.ratings.likes(materials.like), materials.visits)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : max(materials.length, _REFILLS)]
+    return np.broadcast_to(best[:, None], (len(best), materials.products, best.shape[1]))
+
+
 def _same_category(materials: Materials) -> Ints:
     holds = materials.menu.holds[: materials.menu.categories].astype(np.float32)
     shared = holds.T @ holds
@@ -142,6 +156,7 @@ NO_STRIP = Strip("no strip", "simple", _none)
 RANDOM = Strip("a random strip", "control", _random)
 BEST_SELLERS = Strip("a best-seller strip", "simple", _best_sellers)
 BEST_UNOPENED = Strip("a strip of the best liked not yet opened", "simple", _best_unopened)
+BEST_LATELY = Strip("a strip of the best liked lately", "simple", _best_lately)
 SAME_CATEGORY = Strip("a strip of the best liked in the same categories", "simple", _same_category)
 PEARSON = Strip("a Pearson strip", "cf", partial(_similar, ItemKNN(similarity="pearson")))
 SHRUNK = Strip("a shrunk Pearson strip", "cf", partial(_similar, ItemKNN(similarity="shrunk")))

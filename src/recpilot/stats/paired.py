@@ -10,6 +10,7 @@ from recpilot.stats.intervals import Interval, band, relative_gains
 # Other validation ratings would move a gain by about this much. Without it, a model that tuning
 # happened to switch off would get an interval of no width.
 _TUNING_NOISE = 0.0004
+_LIFT = 0.1  # under the log, or a model with next to no error would get an endless interval
 
 
 class Gains(NamedTuple):
@@ -31,9 +32,10 @@ def paired_gains(
     saved, covariance = relative_gains(baseline, candidate)
     covariance = covariance + np.diag(extra / baseline.mean(axis=0) ** 2 + _TUNING_NOISE**2)
     # The log of a ratio is nearer to normal than the ratio.
-    ratios = np.maximum(1 - saved, 1e-12)
+    ratios = 1 - saved + _LIFT
     logs = band(np.log(ratios), covariance / np.outer(ratios, ratios), users)
-    ends = np.expm1(np.minimum([(log.estimate, log.low, log.high) for log in logs], 50)).tolist()
+    lifted = np.exp(np.minimum([(log.estimate, log.low, log.high) for log in logs], 50))
+    ends = (np.maximum(lifted - _LIFT, 0) - 1).tolist()
     changes = [Interval(estimate=mid, low=low, high=high) for mid, low, high in ends]
     return Gains(changes if higher_is_better else [c.mirrored() for c in changes], covariance)
 

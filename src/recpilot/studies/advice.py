@@ -3,15 +3,19 @@
 from typing import Literal
 
 from recpilot.frozen import Frozen
+from recpilot.stats.rounding import roughly
+from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.result import AccuracyResult
-from recpilot.studies.evidence import CONTRADICTED, Needs
+from recpilot.studies.evidence import TIME_BOUND, Needs
 from recpilot.studies.modes.result import ModesResult
 from recpilot.studies.shopping.result import ShoppingResult
 from recpilot.studies.study_result import Skipped
 
 
 class Advice(Frozen):
-    decision: Literal["build", "personal_lists", "strip_only", "wait", "do_not_build", "collect"]
+    decision: Literal[
+        "build", "personal_lists", "strip_only", "wait", "assess_lists", "do_not_build", "collect"
+    ]
     headline: str
     next_step: str
 
@@ -24,7 +28,7 @@ def in_light_of(accuracy: AccuracyResult | Skipped, modes: object) -> AccuracyRe
     """The accuracy study pools the modes, so tastes that differ between them can cancel out."""
     if not _apart(modes) or isinstance(accuracy, Skipped):
         return accuracy
-    if accuracy.verdict != "helps" and accuracy.reason != CONTRADICTED:
+    if accuracy.verdict != "helps" and accuracy.reason not in TIME_BOUND:
         update = {"verdict": "cannot_tell", "reason": _POOLED, "needs": None, "forecast": None}
         return accuracy.model_copy(update=update)
     return accuracy
@@ -51,8 +55,16 @@ def advise(
     if users := accuracy.forecast and accuracy.forecast.reaches_target_at:
         return Advice(
             decision="wait",
-            headline=f"Wait until about {float(f'{users:.2g}'):,.0f} users.",
+            headline=f"Wait until about {roughly(users):,} users.",
             next_step=f"Until then, {baseline}.",
+        )
+    lists_help = accuracy.lists and helps(accuracy.lists.gain, accuracy.target)
+    if accuracy.verdict == "no_gain" and lists_help:
+        return Advice(
+            decision="assess_lists",
+            headline="Don't build it to predict ratings, but test it for lists.",
+            next_step="Taste shows in what people choose, more than in how they rate it. Assess "
+            f"the data again with --feedback implicit. To predict ratings, {baseline}.",
         )
     if accuracy.verdict == "no_gain":
         return Advice(
@@ -74,7 +86,7 @@ _ADJUSTED = "each item's average rating, adjusted for how the user rates"
 IN_PLAIN_WORDS = {
     "item average": "each item's average rating",
     "bias": _ADJUSTED,
-    "bias with slopes": _ADJUSTED,
+    "refined bias": _ADJUSTED,
     "popularity": "the most popular items",
     "recent popularity": "what has been popular lately",
 }
@@ -109,4 +121,4 @@ def describe_needs(needs: Needs) -> str:
     if ways:
         return f"It would probably take {', or '.join(ways)}."
     amount = f"More than {needs.tried} times the data" if (needs.tried or 0) > 1 else "More data"
-    return f"{amount} is needed: above all, more items from each user."
+    return f"{amount} is needed: more items from each user, or more items to choose from."

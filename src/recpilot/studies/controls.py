@@ -1,6 +1,5 @@
 """Would the study have seen an effect? And if not, on how much more data?"""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.seeds import stream
 from recpilot.stats.intervals import Interval
+from recpilot.stats.rounding import roughly
 from recpilot.stats.verdicts import evidence_needed, helps
 from recpilot.studies.evidence import Control, Needs
 
@@ -50,23 +50,18 @@ class PositiveControl:
         """What would turn `cannot_tell` into a verdict."""
         lengths = self.ratings.by_user.lengths
         users = int(np.count_nonzero(lengths))
-        if control.passed or gain.estimate >= self.target or 0 < gain.low < self.target < gain.high:
-            times = max(evidence_needed(gain, self.target), 1.25)
-            return Needs(users=_round_up(users * times), basis="interval")
+        times = max(evidence_needed(gain, self.target), 1.25)
+        # A narrower interval gives no `no_gain` while the control fails.
+        if control.passed or gain.estimate >= self.target:
+            return Needs(users=roughly(users * times), basis="interval")
         affordable = [n for n in (2, 4, 8, 16) if n * len(self.ratings) <= _MOST_ROWS]
         more_users = next((n for n in affordable if self.run(users=n).passed), None)
         depth = float(lengths.sum() / users)
         possible = [n for n in affordable if n * depth <= len(self.ratings.item_ids)]
         deeper = next((n for n in possible if self.run(depth=n).passed), None)
         return Needs(
-            users=more_users and _round_up(users * more_users),
-            ratings_per_user=deeper and _round_up(depth * deeper),
+            users=more_users and roughly(users * max(more_users, times)),
+            ratings_per_user=deeper and roughly(depth * deeper),
             basis="planted taste",
             tried=max(affordable, default=1),
         )
-
-
-def _round_up(number: float) -> int:
-    """To two significant figures."""
-    step = 10 ** max(int(math.log10(number)) - 1, 0)
-    return int(math.ceil(number / step) * step)

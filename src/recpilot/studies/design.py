@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from recpilot.arrays import Ints
+from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.evaluation.holdout import LEAST_HISTORY, Holdout, eligible, hide, sample
 from recpilot.evaluation.list_contest import ListContest
 from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.evaluation.twins import copies
 from recpilot.seeds import stream
 from recpilot.studies.context import Context
 from recpilot.studies.holdout_settings import HoldoutSettings
@@ -28,10 +30,13 @@ class Design:
     users: Ints  # the same in every trial
     eligible: int
     hidden: int
+    twins: int
 
     @classmethod
     def of(cls, ratings: Ratings, context: Context, settings: HoldoutSettings) -> "Design":
         seed = context.runner.seed
+        if len(twins := copies(ratings)):
+            ratings = ratings.take(~np.isin(ratings.users, twins))
         hidden = settings.hidden or _affordable(ratings)
         able = eligible(ratings, hidden)
         if len(able) < LEAST_USERS:
@@ -39,13 +44,19 @@ class Design:
                 f"A test needs {LEAST_USERS} users with at least "
                 f"{hidden + LEAST_HISTORY} items each, and the data has {len(able)}."
             )
-        if not ratings.implicit and np.ptp(ratings.values) == 0:
-            raise UnsuitableDataError("All the ratings are the same: there is nothing to predict.")
-        timed = ratings.times is not None and not np.isnan(ratings.times).all()
+        if not ratings.implicit and _unanimous(ratings):
+            raise UnsuitableDataError(
+                "All the ratings of an item agree: nothing is left to predict."
+            )
+        timed = spans_time(ratings)
         lists = ListContest(context.recommenders, timed, settings.list_length, seed)
         contest = lists if ratings.implicit else RatingContest(context.recommenders)
         users = sample(able, settings.test_users, stream(seed, "test users"))
-        return cls(ratings, contest, settings, seed, users, len(able), hidden)
+        return cls(ratings, contest, settings, seed, users, len(able), hidden, len(twins))
+
+    @property
+    def user_count(self) -> int:
+        return int(np.count_nonzero(self.ratings.by_user.lengths))
 
     @property
     def draws(self) -> int:
@@ -58,6 +69,12 @@ class Design:
     def repeated(self, ratings: Ratings, context: Context) -> "Design":
         """The same test on other data, as a control needs it."""
         return Design.of(ratings, context, self.settings.model_copy(update={"hidden": self.hidden}))
+
+
+def _unanimous(ratings: Ratings) -> bool:
+    last = np.zeros(len(ratings.item_ids))
+    last[ratings.items] = ratings.values
+    return np.array_equal(last[ratings.items], ratings.values)
 
 
 def _affordable(ratings: Ratings) -> int:

@@ -7,6 +7,11 @@ from recpilot.stats.intervals import Interval
 
 TOO_WIDE = "That neither shows a gain worth having nor rules one out."
 CONTRADICTED = "A test on the latest data, with models that know only the past, contradicts this."
+FASHION = (
+    "It does beat all-time popularity, so it is mostly picking up what was in fashion. It may "
+    "still add something on top of recent popularity."
+)
+TIME_BOUND = CONTRADICTED, FASHION  # more users would settle neither
 TOO_THIN = "The data is too thin: as a check, we added a typical effect, and the test missed it."
 
 

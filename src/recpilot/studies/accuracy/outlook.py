@@ -4,6 +4,7 @@ import numpy as np
 
 from recpilot.stats.curves import crossing, extrapolate
 from recpilot.stats.intervals import Interval, band
+from recpilot.stats.rounding import roughly
 from recpilot.studies.accuracy.curve import Curve
 from recpilot.studies.accuracy.result import CriticalMass, Forecast, Heterogeneity, Point
 
@@ -47,7 +48,7 @@ def forecast(curve: Curve, target: float) -> Forecast | None:
     back_test = ahead_of(quarter, sizes[quarter:])
     checks = zip(back_test, gains[quarter:], strict=True)
     passed = all(point.gain.low <= gain <= point.gain.high for point, gain in checks)
-    ahead = [int(float(f"{sizes[-1] * factor:.2g}")) for factor in _AHEAD[:-1]]
+    ahead = [roughly(sizes[-1] * factor) for factor in _AHEAD[:-1]]
     ahead.append(sizes[-1] * int(_AHEAD[-1]))
     points = ahead_of(len(sizes), ahead) if passed else []
     reached = None

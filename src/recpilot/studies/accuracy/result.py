@@ -67,6 +67,7 @@ class AccuracyResult(Comparison, StudyResult):
     critical_mass: CriticalMass | None
     gain_over_bias: Interval | None = None
     eligible_users: int
+    twins: int  # users left out because their history repeats another's
     hidden: int
     draws: int
     curve: list[Point]

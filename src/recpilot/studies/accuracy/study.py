@@ -20,7 +20,7 @@ from recpilot.studies.accuracy.trials import Plan, time_trial
 from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import Design
-from recpilot.studies.evidence import CONTRADICTED, TOO_THIN, TOO_WIDE
+from recpilot.studies.evidence import CONTRADICTED, FASHION, TIME_BOUND, TOO_THIN, TOO_WIDE
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
 _PASSED_OVER = (
@@ -32,12 +32,12 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     target, runner = context.target, context.runner
     design = Design.of(ratings, context, settings)
     plan = Plan(design, settings.details, settings.future_share)
-    curve = run_curve(plan, pool_sizes(_users(ratings)), runner, "Accuracy")
+    curve = run_curve(plan, pool_sizes(design.user_count), runner, "Accuracy")
     gain = curve.comparison.gain
 
     def at_full_size(other: Ratings, stage: str, *own: Recommender) -> Comparison:
         plan = Plan(design.repeated(other, replace(context, recommenders=own)))
-        return run_curve(plan, [_users(other)], runner, stage).comparison
+        return run_curve(plan, [plan.design.user_count], runner, stage).comparison
 
     check = PositiveControl(
         ratings,
@@ -55,6 +55,8 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         verdict, extras["reason"] = "cannot_tell", CONTRADICTED
     elif verdict == "helps" and not all(over.low > 0 for over in over_each.values()):
         verdict, extras["reason"] = "cannot_tell", _RIVAL
+    elif control and _only_fashion(over_each, target):
+        verdict, extras["reason"] = "cannot_tell", FASHION
     elif control and (better := _passed_over(curve.comparison, target)):
         verdict, extras["reason"] = "cannot_tell", _PASSED_OVER.format(better)
     elif verdict == "cannot_tell" and control:
@@ -77,12 +79,13 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         critical_mass=outlook.critical_mass(curve, target) if verdict == "helps" else None,
         gain_over_bias=over_each.get("bias"),
         eligible_users=design.eligible,
+        twins=design.twins,
         hidden=design.hidden,
         draws=design.draws,
         curve=curve.points,
         growth=outlook.growth(curve),
         control=control,
-        forecast=None if extras.get("reason") == CONTRADICTED else outlook.forecast(curve, target),
+        forecast=None if extras.get("reason") in TIME_BOUND else outlook.forecast(curve, target),
         heterogeneity=outlook.heterogeneity(curve),
         time_split=time_split,
         user_scores=sorted(map(tuple, curve.pair(-1).T.round(5).tolist())),
@@ -96,14 +99,16 @@ def contradicts(verdict: Verdict, gain: Interval, later: Interval, target: float
     return verdict == "no_gain" and helps(later, target)
 
 
+def _only_fashion(over_each: dict[str, Interval], target: float) -> bool:
+    """The baseline knows the date and CF does not, so fashion may be hiding real taste."""
+    recent = over_each.get("recent popularity")
+    return recent is not None and recent.estimate < 0 and helps(over_each["popularity"], target)
+
+
 def _passed_over(comparison: Comparison, target: float) -> str | None:
     """A poor choice of model must not pass for the failure of all of them."""
     gains = {m.name: m.gain.low for m in comparison.models if m.gain and helps(m.gain, target)}
     return max(gains, key=gains.__getitem__, default=None)
-
-
-def _users(ratings: Ratings) -> int:
-    return int(np.count_nonzero(ratings.by_user.lengths))
 
 
 def _time_split(plan: Plan, context: Context) -> Comparison | None:

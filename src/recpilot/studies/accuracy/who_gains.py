@@ -31,7 +31,8 @@ def by_history(pair: Sequence[Entrant], test: Holdout, rng: np.random.Generator)
     short = Rows.gather(full.rows[kept], full.columns[kept], full.values[kept], len(copies))
     hidden = test.hidden.take(copies)
     histories = Histories(short, test.histories.users[copies])
-    cut = Holdout(test.known, histories, hidden, np.zeros(len(hidden.columns), np.int32))
+    times = test.hidden._replace(values=test.times).take(copies).values
+    cut = Holdout(test.known, histories, hidden, np.zeros(len(times), np.int32), times)
     scores = [hidden.sums(entrant.measure(cut).parts).reshape(len(lengths), -1) for entrant in pair]
     return {"history lengths": lengths, "by history": np.array(scores)}
 

@@ -1,16 +1,18 @@
 """One trial: score the same hidden items with the modes pooled, separated and blended."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.data.modes import in_mode, leveled, mode_shifts, with_shuffled_modes
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.calibration import Calibration
+from recpilot.evaluation.calibration import Calibration, weights_of
 from recpilot.evaluation.holdout import Holdout, validation
 from recpilot.evaluation.list_contest import ListContest, measure_lists
 from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.mode_aware import blend, comparable
@@ -20,6 +22,7 @@ from recpilot.studies.design import Design
 from recpilot.studies.runner import Key, Outcome
 
 _LEAST_ROWS = 30  # for a mode to get a model of its own
+_MOOD_DAMPING = 3
 _POOLINGS = 1.0, 0.75, 0.5, 0.25, 0.0
 
 
@@ -47,12 +50,13 @@ def predict_arms(
     """The three arms' predictions, and the blend's pooling. Pooling knows each mode's level."""
     shifts = mode_shifts(tuning.known)
     tuned, tested = _best(contest, _level(tuning, shifts), _level(test, shifts))
-    tuned, tested = (
-        tuned + shifts[tuning.modes],
-        np.clip(tested + shifts[test.modes], *test.known.scale),
-    )
+    actual, tuned = tuning.hidden.values, tuned + shifts[tuning.modes]
+    moods = _moods(tuning, shifts)
+    [weight] = weights_of(moods[:, None], actual - tuned, np.zeros(1))
+    tuned += weight * moods
+    tested += shifts[test.modes] + weight * _moods(test, shifts)
+    tested = tested.clip(*test.known.scale)
     tuned_apart, tested_apart = tuned.copy(), tested.copy()
-    actual = tuning.hidden.values
     for mode in modes:
         here, there = tuning.modes == mode, test.modes == mode
         # A mode with a higher mean meets the ceiling sooner. That is no reason to separate.
@@ -66,6 +70,17 @@ def predict_arms(
     step = tuned_apart - tuned
     pooling = 1 - float(np.clip(step @ (actual - tuned) / (step @ step + 1e-12), 0, 1))
     return np.array([tested, tested_apart, blend(tested, tested_apart, pooling)]), pooling
+
+
+def _moods(holdout: Holdout, shifts: Floats) -> Floats:
+    """How much more generous each user is in the hidden rating's mode. That reorders no list."""
+    known, count = leveled(holdout.known, shifts), len(shifts)
+    explained = known.by_user.values - known.derived(Offsets).split(known.by_user)[1]
+    cells, size = known.users.astype(np.int64) * count + known.modes, len(known.user_ids) * count
+    totals = np.bincount(cells, known.values - explained[known.pairs], size)
+    asked = holdout.histories.users[holdout.hidden.rows].astype(np.int64) * count + holdout.modes
+    moods: Floats = totals[asked] / (np.bincount(cells, minlength=size)[asked] + _MOOD_DAMPING)
+    return moods
 
 
 def _level(holdout: Holdout, shifts: Floats) -> Holdout:
@@ -121,6 +136,7 @@ def _list_arms(
     contest: ListContest, tuning: Holdout, test: Holdout, modes: list[int]
 ) -> tuple[Floats, float]:
     lineup = contest.tune(tuning)
-    scores = _ListScores(contest, lineup.entrants[lineup.winners[1]].recommender, modes)
+    best = cast(Recommender, lineup.entrants[lineup.winners[1]].recommender)
+    scores = _ListScores(contest, best, modes)
     pooling = _POOLINGS[int(np.argmax(scores(tuning, _POOLINGS).sum(axis=1)))]
     return scores(test, (1.0, 0.0, pooling)), pooling

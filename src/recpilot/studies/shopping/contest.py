@@ -15,6 +15,7 @@ from recpilot.data.rows import Rows
 from recpilot.kernels.shopper import Log, Store
 from recpilot.recommenders.protocol import Histories
 from recpilot.seeds import stream
+from recpilot.shop.fashion import visit_times
 from recpilot.shop.store import ORDERS, merits, rankings, shelve, with_strips
 from recpilot.shop.strips import Materials
 from recpilot.shop.trips import Simulator, empty_log, seeds
@@ -60,7 +61,7 @@ class Contest:
         self.members = half_of_members[world.demand.able[half_of_members]]
         self.rows = world.demand.rows(self.members)
         self.folds = np.arange(len(self.members)) % 2
-        # Only this half has layers of personalised strips.
+        # Only this half has layers of strips that differ by shopper.
         layers = np.zeros_like(world.demand.shoppers.layers)
         layers[self.rows] = np.arange(len(self.members))
         self.simulator = Simulator(world.demand.shoppers._replace(layers=layers))
@@ -133,7 +134,10 @@ class Contest:
             orders = rankings(merit, self.stream(sort), ORDERS if sort == "unsorted" else 1)
             shelves.append(shelve(world.menu, orders, settings.costs, settings.page_size))
         rng, length = self.stream("strips"), settings.strip_length
-        materials = few = Materials(ratings, world.like, world.menu, length, rng, self._told())
+        visits = visit_times(world.core.ratings, world.core.members[self.members])
+        materials = few = Materials(
+            ratings, world.like, world.menu, length, rng, self._told(), visits
+        )
         if world.builders:
             few = replace(materials, ratings=world.store_ratings(*self.key, world.builders))
         return shelves, [s.make(few if s.kind == "cf" else materials) for s in world.strips]

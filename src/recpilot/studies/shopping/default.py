@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.data.periods import spans_time
 from recpilot.seeds import stream
 from recpilot.shop import strips
 from recpilot.shop.core import Core
@@ -38,7 +39,16 @@ def world_of(core: Core, settings: ShoppingSettings, added: Sequence[Strip], see
         "sorts": tuple(dict.fromkeys(sorts)),
     }
     simple = (strips.BEST_SELLERS, strips.BEST_UNOPENED, strips.SAME_CATEGORY)
-    entered = (strips.NO_STRIP, strips.RANDOM, *simple, strips.CO_OCCURRENCE, *similar, *added)
+    timely = (strips.BEST_LATELY,) if spans_time(core.ratings) else ()
+    entered = (
+        strips.NO_STRIP,
+        strips.RANDOM,
+        *simple,
+        *timely,
+        strips.CO_OCCURRENCE,
+        *similar,
+        *added,
+    )
     world = World.of(core, settings.model_copy(update=filled), entered, seed)
     world.require(FEWEST_SHOPPERS)
     return world

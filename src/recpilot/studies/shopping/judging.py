@@ -2,6 +2,7 @@
 
 from recpilot.shop.options import Sort
 from recpilot.stats.intervals import Interval
+from recpilot.stats.rounding import roughly
 from recpilot.stats.verdicts import Verdict, evidence_needed, helps, judge
 
 _NOISE = 0.005  # a random strip may save this much
@@ -53,7 +54,7 @@ def decide(
 
 def _why_not(saving: Interval, target: float, detected: bool | None, shoppers: int) -> str:
     if saving.high >= target:
-        needed = float(f"{shoppers * max(evidence_needed(saving, target), 1.5):.2g}")
+        needed = roughly(shoppers * max(evidence_needed(saving, target), 1.5))
         return (
             f"The interval allows both a useful saving and none. About {needed:,.0f} shoppers "
             f"as active as these {shoppers:,} would narrow it enough."
