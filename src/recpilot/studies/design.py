@@ -46,7 +46,7 @@ class Design:
             )
         if not ratings.implicit and _unanimous(ratings):
             raise UnsuitableDataError(
-                "All the ratings of an item agree: nothing is left to predict."
+                "No item has two different ratings: nothing is left to predict."
             )
         timed = spans_time(ratings)
         lists = ListContest(context.recommenders, timed, settings.list_length, seed)
