@@ -15,7 +15,7 @@ def clicks():
 
 
 def test_periods_hold_equally_many_rows(clicks):
-    table = Periods(clicks, 4).totals(np.ones(100)).toarray()
+    table = Periods(clicks, 4).totals()
     assert table.tolist() == [[25, 0], [25, 0], [0, 25], [0, 25]]
 
 
@@ -29,6 +29,7 @@ def test_a_time_weighs_its_two_nearest_periods(clicks):
 
 def test_rows_without_a_time_are_in_no_period(clicks):
     undated = replace(clicks, times=np.where(clicks.items == 1, np.nan, clicks.times))
-    assert Periods(undated, 2).totals(np.ones(100)).toarray().tolist() == [[25, 0], [25, 0]]
+    assert Periods(undated, 2).totals().tolist() == [[25, 0], [25, 0]]
+    assert np.floor(Periods(undated, 2).popularity().values).tolist() == [25, 25]
     assert spans_time(undated)
     assert not spans_time(replace(clicks, times=np.where(clicks.items == 1, np.nan, 7.0)))

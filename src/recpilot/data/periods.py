@@ -1,7 +1,5 @@
 """Time cut into periods, to tell what is in fashion from what people like."""
 
-from typing import Any
-
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
@@ -12,23 +10,37 @@ _KNOTS = 4000
 
 
 class Periods:
-    """`count` periods that hold equally many rows. Rows with no time are in none."""
+    """`count` periods that hold equally many rows of `ratings`. Rows with no time are in none."""
 
     def __init__(self, ratings: Ratings, count: int) -> None:
-        self.ratings, self.count = ratings, count
-        self.knots, self.dated, shares = ratings.derived(_calendar)
-        self.of_rows = np.minimum((shares * count).astype(np.int32), count - 1)
+        self.count, self.width = count, len(ratings.item_ids)
+        self.items, (self.knots, self.ranks) = ratings.items, ratings.derived(_calendar)
 
-    def totals(self, values: Floats) -> Any:
-        """A sparse table of periods × items, from one value a row."""
-        from scipy.sparse import csr_array
+    def _cells(self) -> Ints:
+        """Each row's place in a table of periods × items. Rows with no time lie past its end."""
+        ranks = np.arange(len(self.knots) + 1)
+        periods = np.minimum(ranks * self.count // max(len(self.knots), 1), self.count - 1)
+        cells: Ints = (np.append(periods, self.count) * self.width)[self.ranks]
+        cells += self.items
+        return cells
 
-        cells = self.of_rows, self.ratings.items[self.dated]
-        return csr_array((values[self.dated], cells), (self.count, len(self.ratings.item_ids)))
+    def totals(self, values: Floats | None = None) -> Floats:
+        """Periods × items: the sum of `values`, which has one entry a row, or else the rows."""
+        size = self.count * self.width
+        totals = np.bincount(self._cells(), values, size)[:size].astype(np.float32)
+        return totals.reshape(self.count, self.width)
+
+    def popularity(self) -> Rows:
+        """`totals()` as a sparse table. All-time counts break its ties."""
+        cells, counts = np.unique(self._cells(), return_counts=True)
+        periods, items = np.divmod(cells[cells < self.count * self.width], self.width)
+        overall = np.bincount(self.items)[items] / (len(self.items) + 1)
+        return Rows.gather(periods, items, counts[: len(items)] + overall, self.count)
 
     def around(self, times: Floats) -> tuple[Ints, Floats]:
         """For each time, the two nearest periods and their weights. Later times get the last."""
-        place = np.clip(_shares(self.knots, times) * self.count - 0.5, 0, self.count - 1)
+        share = np.searchsorted(self.knots, times) / max(len(self.knots), 1)
+        place = np.clip(share * self.count - 0.5, 0, self.count - 1)
         earlier = place.astype(np.int32)
         periods = np.column_stack([earlier, np.minimum(earlier + 1, self.count - 1)])
         weights = np.column_stack([1 + earlier - place, place - earlier])
@@ -42,26 +54,20 @@ class Periods:
         totals = np.bincount(which, weights.ravel(), len(cells)).astype(np.float64)
         return Rows.gather(cells // self.count, cells % self.count, totals, moments.height)
 
-    def popularity(self) -> Rows:
-        """Each period's rows for each item. All-time counts only break ties."""
-        table, overall = self.totals(np.ones(len(self.ratings))), self.ratings.by_item.lengths
-        counts = table.data + overall[table.indices] / (10 * overall.max(initial=1))
-        return Rows(table.indptr.astype(np.int64), table.indices.astype(np.int32), counts)
-
 
 def spans_time(ratings: Ratings) -> bool:
     """Whether its rows have more than one time."""
     times = ratings.times
-    return times is not None and bool(np.fmin.reduce(times) < np.fmax.reduce(times))
+    if times is None or not len(times):
+        return False
+    return bool(np.fmin.reduce(times) < np.fmax.reduce(times))
 
 
-def _calendar(ratings: Ratings) -> tuple[Floats, Ints, Floats]:
-    times = np.zeros(0) if ratings.times is None else ratings.times
-    dated = np.flatnonzero(~np.isnan(times)).astype(np.int32)
-    knots = np.sort(times[dated[:: 1 + len(dated) // _KNOTS]])
-    return knots, dated, _shares(knots, times[dated])
-
-
-def _shares(knots: Floats, times: Floats) -> Floats:
-    """The share of the rows that come before each time."""
-    return np.searchsorted(knots, times).astype(np.float32) / max(len(knots), 1)
+def _calendar(ratings: Ratings) -> tuple[Floats, Ints]:
+    """A sorted sample of the times, and how many of them come before each row's."""
+    times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
+    knots = np.sort(times[:: 1 + len(times) // _KNOTS])
+    knots = knots[~np.isnan(knots)]
+    ranks = np.searchsorted(knots, times).astype(np.int16)
+    ranks[np.isnan(times)] = len(knots) + 1
+    return knots, ranks

@@ -18,7 +18,7 @@ from recpilot.evaluation.holdout import Holdout
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.lists import tie_breaks, top_of_rows
 
-_DRIFT_PERIODS = 3, 12, 48
+_DRIFT_PERIODS = 3, 12, 48  # each divides the last
 _DAMPING = 5
 
 
@@ -41,27 +41,31 @@ class Fashions:
 
     def lists(self, holdout: Holdout, length: int, seed: int) -> Rows:
         visits = self.periods.visits(holdout.hidden._replace(values=holdout.times))
-        ties = tie_breaks(len(self.periods.ratings.item_ids), seed)
+        ties = tie_breaks(self.periods.width, seed)
         return top_of_rows(visits, self.table, holdout.histories.rated, ties, length)
 
 
 def drifts(ratings: Ratings, holdout: Holdout) -> Floats:
     """How far each hidden rating's item stood from Bias then. A column a length of period."""
-    known = holdout.hidden.columns != UNKNOWN
-    found = np.zeros((len(known), len(_DRIFT_PERIODS)))
-    if not known.any():
-        return found
-    items = holdout.hidden.columns[known].repeat(2)
-    for place, (periods, tables) in enumerate(ratings.derived(_residuals_by_period)):
-        near, weights = periods.around(holdout.times[known])
-        total, count = ((weights * t[near.ravel(), items].reshape(-1, 2)).sum(1) for t in tables)
-        found[known, place] = total / (count + _DAMPING)
-    return found
+    items = holdout.hidden.columns[:, None]
+    found = np.zeros((len(items), len(_DRIFT_PERIODS)))
+    for place, (periods, *tables) in enumerate(ratings.derived(_residuals_by_period)):
+        near, weights = periods.around(holdout.times)
+        total, count = ((weights * table[near, items]).sum(axis=1) for table in tables)
+        found[:, place] = total / (count + _DAMPING)
+    return np.where(items == UNKNOWN, 0, found)
 
 
-def _residuals_by_period(ratings: Ratings) -> list[tuple[Periods, list[Floats]]]:
+def _residuals_by_period(ratings: Ratings) -> list[tuple[Periods, Floats, Floats]]:
     if not spans_time(ratings):
         return []
-    residuals = ratings.derived(Offsets).split(ratings.by_user)[1][ratings.pairs]
-    cuts = [Periods(ratings, count) for count in _DRIFT_PERIODS]
-    return [(cut, [cut.totals(residuals), cut.totals(np.ones(len(ratings)))]) for cut in cuts]
+    residuals = ratings.derived(Offsets).split(ratings.by_user)[1]
+    if len(residuals) < len(ratings):
+        residuals = residuals[ratings.pairs]
+    finest = Periods(ratings, _DRIFT_PERIODS[-1])
+    sums, counts = finest.totals(residuals), finest.totals()
+    return [
+        (Periods(ratings, count), sums.reshape(shape).sum(1), counts.reshape(shape).sum(1))
+        for count in _DRIFT_PERIODS
+        for shape in [(count, -1, finest.width)]
+    ]

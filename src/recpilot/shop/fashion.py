@@ -29,7 +29,7 @@ def in_fashion(liked: Ratings, times: Floats) -> Floats:
 def _shares_at(times: Floats, count: int, liked: Ratings) -> Floats:
     """Times × products: each product's share of the likes then, eked out with all-time shares."""
     periods = Periods(liked, count)
-    table = periods.totals(np.ones(len(liked))).toarray()
+    table = periods.totals()
     near, weights = periods.around(times)
     overall = table.sum(axis=0) + 1
     counts = np.einsum("tk,tkp->tp", weights, table[near]) + overall / overall.mean()
