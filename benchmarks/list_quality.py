@@ -58,8 +58,8 @@ def one_split(clicks, split):
     test = hide(clicks, eligible(clicks, HIDDEN), HIDDEN, rng)
     tuning = validation(test.known, rng)
     lineup = ListContest(length=LENGTH).tune(tuning)
-    best = lineup.entrants[lineup.winners[1]].refit(test.known)
-    scores = [test.hidden.sums(best.measure(test).parts)]
+    best = lineup.entrants[lineup.winners[1]]
+    scores = [test.hidden.sums(best.refit(test.known).measure(test).parts)]
     print(f"Split {split}\n  {scores[0].mean():.4f} {best.recommender!r}")
     for name, grid in PEERS.items():
         chosen = max(grid, key=lambda make: peer_ndcg(make, tuning).mean())

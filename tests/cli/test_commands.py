@@ -44,7 +44,7 @@ def test_assess_prints_the_advice_last_and_saves_everything(run, tmp_path):
 
 
 def test_json_is_all_that_goes_to_standard_output(run, tmp_path):
-    code, out, _ = run("assess ratings.csv --mode-column none --config quick.toml --json --seed 3")
+    code, out, _ = run("assess ratings.csv --mode-column none --json --seed 3")
     saved = json.loads(out)
     assert (code, saved["run"]["seed"], saved["accuracy"]["verdict"]) == (0, 3, "helps")
     assert saved["modes"].keys() == saved["shopping"].keys() == {"skipped"}

@@ -94,7 +94,7 @@ def test_an_item_that_no_model_knows_stays_in_the_score():
     test = hide(ratings, eligible(ratings, 1), 1, np.random.default_rng(0))
     unknown = replace(test, hidden=test.hidden._replace(columns=test.hidden.columns * 0 - 1))
     for entrant in RatingContest().tune(validation(test.known, np.random.default_rng(1))).entrants:
-        measured = entrant.measure(unknown)
+        measured = entrant.refit(test.known).measure(unknown)
         assert measured.figures["fallback_share"] == 1
         assert np.count_nonzero(measured.parts > 0) == test.size
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,17 +16,19 @@ class Measured(NamedTuple):
     figures: dict[str, float]  # other measures, as means over the users
 
 
+class Fitted(Protocol):
+    def measure(self, holdout: Holdout) -> Measured: ...
+
+
 class Entrant(Protocol):
-    """A model with its tuning."""
+    """A model's tuning. It keeps no ratings, so the validation data is freed before the test."""
 
     @property
     def merits(self) -> Floats:
         """For each validation user. Higher is better."""
 
-    def refit(self, ratings: Ratings) -> Self:
+    def refit(self, ratings: Ratings) -> Fitted:
         """The same tuning, on a model of these ratings."""
-
-    def measure(self, holdout: Holdout) -> Measured: ...
 
 
 E = TypeVar("E", bound=Entrant, covariant=True)

@@ -1,6 +1,6 @@
 """Hide some ratings, so that models can be tested on them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Holdout:
     hidden: Rows  # an item that is not in `known`'s numbering is UNKNOWN
     modes: Ints  # of each hidden rating
     times: Floats  # likewise; NaN where there is none
+    # What all models that were fitted on the same ratings need, worked out once.
+    shared: dict[Ratings, Floats] = field(default_factory=dict, init=False)
 
     @property
     def size(self) -> int:

@@ -1,8 +1,8 @@
 """Who puts hidden clicks highest in a list drawn from the whole catalogue?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self, TypeAlias
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -38,14 +38,20 @@ _CANDIDATES: tuple[Sequence[Recommender], ...] = (
 @dataclass(frozen=True)
 class ListEntrant:
     recommender: Ranker
-    ratings: Ratings
-    scorer: Scorer | Fashions
     length: int
     seed: int
     merits: Floats
 
-    def refit(self, ratings: Ratings) -> Self:
-        return replace(self, ratings=ratings, scorer=self.recommender.fit(ratings))
+    def refit(self, ratings: Ratings) -> "FittedLister":
+        return FittedLister(self.recommender.fit(ratings), ratings, self.length, self.seed)
+
+
+@dataclass(frozen=True)
+class FittedLister:
+    scorer: Scorer | Fashions
+    ratings: Ratings
+    length: int
+    seed: int
 
     def measure(self, holdout: Holdout) -> Measured:
         return measure_lists(self.scorer, self.ratings, holdout, self.length, self.seed)
@@ -116,7 +122,7 @@ class ListContest:
             scorer = model.fit(ratings)
             parts = measure_lists(scorer, ratings, validation, self.length, self.seed).parts
             merits = validation.hidden.sums(parts)
-            return ListEntrant(model, ratings, scorer, self.length, self.seed, merits)
+            return ListEntrant(model, self.length, self.seed, merits)
 
         best = [max(map(enter, group), key=lambda e: e.merits.sum()) for group in self._groups]
         return Lineup(best, 1 + self.timed)

@@ -1,6 +1,6 @@
 """Who predicts hidden ratings best?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -22,46 +22,53 @@ from recpilot.recommenders.protocol import Recommender, Scorer, name_of
 from recpilot.recommenders.user_knn import UserKNN
 
 _SIMPLE = ItemAverage(), Bias()
-_REFINED = LogisticBias(), Bias(slopes=True)
+_SLOPES = Bias(slopes=True)
+_PRIOR = np.array([0.7, 0.7, 0, 0, 0, 0.7])  # logistic bias, slopes, three drifts, the model
 _CANDIDATES: tuple[Recommender, ...] = UserKNN(), ItemKNN(), Factors()
 
 
 @dataclass(frozen=True)
 class RatingEntrant:
-    """prediction = calibration(Bias + Σ weight × (a model's prediction − Bias) + drifts).
+    """prediction = calibration(Bias + Σ weight × term).
 
-    A model that is not weighed stands alone: its weight is 1, and the drifts' are 0.
+    The last term is the model's prediction − Bias. The others refine Bias, and know no taste.
     """
 
-    recommenders: tuple[Recommender, ...]  # the last is the one on trial
-    ratings: Ratings
-    scorers: tuple[Scorer, ...]
+    recommender: Recommender
     weights: Floats
     calibration: Calibration
     validated: Floats  # the predictions of the validation ratings
     merits: Floats
 
     @classmethod
-    def tune(cls, recommenders: tuple[Recommender, ...], validation: Holdout, weigh: bool) -> Self:
+    def tune(cls, recommender: Recommender, validation: Holdout, refine: bool) -> Self:
         ratings, actual = validation.known, validation.hidden.values
-        scorers = tuple(recommender.fit(ratings) for recommender in recommenders)
-        bias, terms, _ = _terms(ratings, scorers, validation)
-        weights = 1.0 * (np.arange(terms.shape[1]) < len(scorers))
-        if weigh:
-            weights = weights_of(terms, actual - bias, 0.7 * weights)
+        bias, terms, _ = _terms(ratings, recommender.fit(ratings), validation)
+        weights = np.eye(len(_PRIOR))[-1]
+        if refine:
+            # Refined bias has its slopes as a refinement, and must not count them twice.
+            used = np.arange(len(_PRIOR) - (recommender is _SLOPES))
+            weights = np.zeros(len(_PRIOR))
+            weights[used] = weights_of(terms[:, used], actual - bias, _PRIOR[used])
         calibration = Calibration.fit(bias + terms @ weights, actual, ratings.scale)
         predicted = calibration(bias + terms @ weights)
         errors = validation.means(np.abs(predicted - actual))
-        return cls(recommenders, ratings, scorers, weights, calibration, predicted, -errors)
+        return cls(recommender, weights, calibration, predicted, -errors)
 
-    def refit(self, ratings: Ratings) -> Self:
-        scorers = tuple(recommender.fit(ratings) for recommender in self.recommenders)
-        return replace(self, ratings=ratings, scorers=scorers)
+    def refit(self, ratings: Ratings) -> "FittedEntrant":
+        return FittedEntrant(self, ratings, self.recommender.fit(ratings))
+
+
+@dataclass(frozen=True)
+class FittedEntrant:
+    tuning: RatingEntrant
+    ratings: Ratings
+    scorer: Scorer
 
     def predict(self, holdout: Holdout) -> tuple[Floats, Bools]:
         """The predictions, and where the model on trial had no opinion."""
-        bias, terms, silent = _terms(self.ratings, self.scorers, holdout)
-        return self.calibration(bias + terms @ self.weights), silent
+        bias, terms, silent = _terms(self.ratings, self.scorer, holdout)
+        return self.tuning.calibration(bias + terms @ self.tuning.weights), silent
 
     def measure(self, holdout: Holdout) -> Measured:
         predicted, silent = self.predict(holdout)
@@ -75,17 +82,23 @@ class RatingEntrant:
         return Measured(np.abs(predicted - actual) / counts, figures)
 
 
-def _terms(
-    ratings: Ratings, scorers: tuple[Scorer, ...], holdout: Holdout
-) -> tuple[Floats, Floats, Bools]:
+def _terms(ratings: Ratings, scorer: Scorer, holdout: Holdout) -> tuple[Floats, Floats, Bools]:
     who, items = holdout.hidden.rows, holdout.hidden.columns
     known = items != UNKNOWN
-    bias = Bias().fit(ratings).score(holdout.histories, who, items)
-    terms = np.full((len(items), len(scorers)), np.nan)
-    for place, scorer in enumerate(scorers):
-        scores = scorer.score(holdout.histories, who[known], items[known])
-        terms[known, place] = np.clip(scores, *ratings.scale) - bias[known]
-    return bias, np.hstack([np.nan_to_num(terms), drifts(ratings, holdout)]), np.isnan(terms[:, -1])
+
+    def term(scorer: Scorer, bias: Floats) -> Floats:
+        scores: Floats = np.full(len(items), np.nan)
+        scores[known] = scorer.score(holdout.histories, who[known], items[known])
+        scores = np.clip(scores, *ratings.scale) - bias
+        return scores
+
+    if ratings not in holdout.shared:
+        bias = Bias().fit(ratings).score(holdout.histories, who, items)
+        curved = [term(model.fit(ratings), bias) for model in (LogisticBias(), _SLOPES)]
+        holdout.shared[ratings] = np.column_stack([bias, *curved, drifts(ratings, holdout)])
+    bias, refinements = holdout.shared[ratings][:, 0], holdout.shared[ratings][:, 1:]
+    own = term(scorer, bias)
+    return bias, np.nan_to_num(np.column_stack([refinements, own])), np.isnan(own)
 
 
 @dataclass(frozen=True)
@@ -104,8 +117,7 @@ class RatingContest:
 
     def tune(self, validation: Holdout) -> Lineup[RatingEntrant]:
         tune = RatingEntrant.tune
-        entrants = [tune((model,), validation, weigh=False) for model in _SIMPLE]
-        entrants += [tune(_REFINED, validation, weigh=True)]
-        entrants += [tune((*_REFINED, model), validation, weigh=True) for model in _CANDIDATES]
-        entrants += [tune((model,), validation, weigh=False) for model in self.own]
+        entrants = [tune(model, validation, refine=False) for model in _SIMPLE]
+        entrants += [tune(model, validation, refine=True) for model in (_SLOPES, *_CANDIDATES)]
+        entrants += [tune(model, validation, refine=False) for model in self.own]
         return Lineup(entrants, len(_SIMPLE) + 1, margin=2)

@@ -9,7 +9,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.kernels.shopper import Log, Shoppers, Store, Trips, shop
 from recpilot.kernels.threads import CREW, in_blocks
 
-_VIEWS_A_CALL = 20_000_000  # at worst, when every trip opens every product
+_VIEWS_A_CALL = 4_000_000  # at worst, when every trip opens every product
 
 
 def seeds(rng: np.random.Generator, *shape: int) -> Ints:

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from recpilot.kernels.threads import CREW, Crew, cores
 from recpilot.studies.checkpoints import Checkpoints
 from recpilot.studies.cluster import on_cluster
-from recpilot.studies.trial import Key, Outcome, Shared, Stage
+from recpilot.studies.trial import Batch, Key, Outcome, Shared, Stage, batch_trial
 
-__all__ = ["Key", "Outcome", "Progress", "Runner"]
+__all__ = ["Batch", "Key", "Outcome", "Progress", "Runner"]
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # stage, trials done, trials in all
 
@@ -57,6 +57,15 @@ class Runner:
                     saved.store(key, outcome)
                 report(stage, len(done), len(keys))
         return [done[key] for key in keys]
+
+    def run_together(self, stage: str, batches: Sequence[Batch]) -> list[list[Outcome]]:
+        """Several batches as one stage, so that no core waits for the last trial of each."""
+        turns = sorted(
+            (turn, n) for n, batch in enumerate(batches) for turn in range(len(batch.keys))
+        )
+        keys = [(number, *batches[number].keys[turn]) for turn, number in turns]
+        done = dict(zip(keys, self.run(stage, batch_trial, batches, keys), strict=True))
+        return [[done[number, *key] for key in batch.keys] for number, batch in enumerate(batches)]
 
     def _here(
         self, work: Stage[Any], keys: list[Key]

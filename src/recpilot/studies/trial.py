@@ -1,8 +1,8 @@
 """The unit of work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -25,3 +25,17 @@ class Stage(Generic[Shared]):
 
     def __call__(self, key: Key) -> Outcome:
         return self.trial(self.shared, key, stream(self.seed, self.name, *key))
+
+
+class Batch(NamedTuple):
+    """Trials that need nothing from those of other batches."""
+
+    trial: Callable[[Any, Key, np.random.Generator], Outcome]
+    shared: Any
+    keys: Sequence[Key]
+
+
+def batch_trial(batches: Sequence[Batch], key: Key, rng: np.random.Generator) -> Outcome:
+    """The key is a batch's number, then its own key."""
+    trial, shared, _ = batches[key[0]]
+    return trial(shared, key[1:], rng)

@@ -11,7 +11,7 @@ from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.studies.accuracy.result import Comparison, ModelScore, Point
 from recpilot.studies.accuracy.trials import Plan, pool_trial
 from recpilot.studies.design import LEAST_USERS
-from recpilot.studies.runner import Outcome, Runner
+from recpilot.studies.runner import Batch, Outcome, Runner
 
 _MOST_SIZES = 10
 _SMALL_POOL_DRAWS = 3
@@ -42,17 +42,31 @@ def pool_sizes(users: int) -> list[int]:
     return sorted(round(size) for size in sizes)
 
 
+def pool_trials(plan: Plan, sizes: Sequence[int]) -> Batch:
+    """The largest first. Small pools differ most from each other, and cost least to repeat."""
+    keys = [
+        (size, draw)
+        for size in reversed(sizes)
+        for draw in range(max(plan.design.draws, _SMALL_POOL_DRAWS * (8 * size <= sizes[-1])))
+    ]
+    return Batch(pool_trial, plan, keys)
+
+
+def curve_of(batch: Batch, outcomes: list[Outcome]) -> Curve:
+    """From trials whose keys start with a size."""
+    by_size: dict[int, list[Outcome]] = {}
+    for (size, *_), outcome in zip(batch.keys, outcomes, strict=True):
+        by_size.setdefault(size, []).append(outcome)
+    sizes = sorted(by_size)
+    return _summarize(batch.shared.design.contest, sizes, [by_size[size] for size in sizes])
+
+
 def run_curve(plan: Plan, sizes: Sequence[int], runner: Runner, stage: str) -> Curve:
-    design = plan.design
-    # Small pools differ most from each other, and cost least to repeat.
-    draws = [max(design.draws, _SMALL_POOL_DRAWS * (8 * size <= sizes[-1])) for size in sizes]
-    keys = [(size, draw) for size, count in zip(sizes, draws, strict=True) for draw in range(count)]
-    outcomes = dict(zip(keys[::-1], runner.run(stage, pool_trial, plan, keys[::-1]), strict=True))
-    by_size = [[outcomes[key] for key in keys if key[0] == size] for size in sizes]
-    return summarize(design.contest, sizes, by_size)
+    batch = pool_trials(plan, sizes)
+    return curve_of(batch, runner.run(stage, *batch))
 
 
-def summarize(contest: Contest, sizes: Sequence[int], outcomes: list[list[Outcome]]) -> Curve:
+def _summarize(contest: Contest, sizes: Sequence[int], outcomes: list[list[Outcome]]) -> Curve:
     """The intervals hold at once for every size, and for every candidate at the largest."""
     baselines, candidates = contest.names
     names, whole = [*baselines, *candidates], outcomes[-1]

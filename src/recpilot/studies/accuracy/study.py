@@ -1,19 +1,21 @@
 """The default accuracy study."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
-from recpilot.recommenders.protocol import Recommender, predicts_ratings
+from recpilot.recommenders.protocol import predicts_ratings
 from recpilot.shop.matches import like_threshold
 from recpilot.stats.intervals import Interval
 from recpilot.stats.paired import paired_gains
 from recpilot.stats.verdicts import Verdict, helps, judge
 from recpilot.studies.accuracy import outlook, who_gains
-from recpilot.studies.accuracy.curve import Curve, pool_sizes, run_curve, summarize
+from recpilot.studies.accuracy.curve import Curve, curve_of, pool_sizes, pool_trials, run_curve
 from recpilot.studies.accuracy.result import AccuracyResult, Comparison
 from recpilot.studies.accuracy.settings import AccuracySettings
 from recpilot.studies.accuracy.trials import Plan, time_trial
@@ -21,6 +23,7 @@ from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import Design
 from recpilot.studies.evidence import CONTRADICTED, FASHION, TIME_BOUND, TOO_THIN, TOO_WIDE
+from recpilot.studies.runner import Batch
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
 _PASSED_OVER = (
@@ -32,23 +35,32 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     target, runner = context.target, context.runner
     design = Design.of(ratings, context, settings)
     plan = Plan(design, settings.details, settings.future_share)
-    curve = run_curve(plan, pool_sizes(design.user_count), runner, "Accuracy")
-    gain = curve.comparison.gain
+    batches = {"curve": pool_trials(plan, pool_sizes(design.user_count))}
+    if spans_time(ratings):
+        batches["time split"] = Batch(time_trial, plan, [(0,)])
+    if settings.details and not ratings.implicit:
+        rankers = tuple(own for own in context.recommenders if predicts_ratings(own) is False)
+        with suppress(UnsuitableDataError):  # too few people like enough items
+            likes = ratings.likes(like_threshold(ratings))
+            lists = design.repeated(likes, replace(context, recommenders=rankers))
+            batches["lists"] = pool_trials(Plan(lists), [lists.user_count])
+    outcomes = runner.run_together("Accuracy", list(batches.values()))
+    curves = {
+        name: curve_of(batch, found)
+        for (name, batch), found in zip(batches.items(), outcomes, strict=True)
+        if found[0]
+    }
+    curve = curves["curve"]
+    others = {name: other.comparison for name, other in curves.items()}
+    gain, time_split = curve.comparison.gain, others.get("time split")
 
-    def at_full_size(other: Ratings, stage: str, *own: Recommender) -> Comparison:
-        plan = Plan(design.repeated(other, replace(context, recommenders=own)))
-        return run_curve(plan, [plan.design.user_count], runner, stage).comparison
+    def detect(planted: Ratings, stage: str) -> Interval:
+        same = design.repeated(planted, replace(context, recommenders=()))
+        return run_curve(Plan(same), [same.user_count], runner, stage).comparison.gain
 
-    check = PositiveControl(
-        ratings,
-        lambda planted, stage: at_full_size(planted, stage).gain,
-        "Accuracy",
-        runner.seed,
-        target,
-    )
+    check = PositiveControl(ratings, detect, "Accuracy", runner.seed, target)
     control = None if helps(gain, target) else check.run()
     verdict = judge(gain, target, lambda: bool(control and control.passed))
-    time_split = _time_split(plan, context)
     over_each = _gains_over_each_baseline(curve, design.contest.higher_is_better)
     extras: dict[str, Any] = {}
     if time_split and contradicts(verdict, gain, time_split.gain, target):
@@ -64,13 +76,6 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         extras["needs"] = check.needs(gain, control) if settings.details else None
     if settings.details:
         extras |= who_gains.summarize(curve.outcomes[-1], design.contest.higher_is_better)
-    if settings.details and not ratings.implicit:
-        try:
-            rankers = [own for own in context.recommenders if predicts_ratings(own) is False]
-            likes = ratings.likes(like_threshold(ratings))
-            extras["lists"] = at_full_size(likes, "Accuracy: top-n lists", *rankers)
-        except UnsuitableDataError:  # too few people like enough items
-            extras["lists"] = None
     return AccuracyResult(
         **dict(curve.comparison),
         **extras,
@@ -88,6 +93,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         forecast=None if extras.get("reason") in TIME_BOUND else outlook.forecast(curve, target),
         heterogeneity=outlook.heterogeneity(curve),
         time_split=time_split,
+        lists=others.get("lists"),
         user_scores=sorted(map(tuple, curve.pair(-1).T.round(5).tolist())),
     )
 
@@ -109,13 +115,6 @@ def _passed_over(comparison: Comparison, target: float) -> str | None:
     """A poor choice of model must not pass for the failure of all of them."""
     gains = {m.name: m.gain.low for m in comparison.models if m.gain and helps(m.gain, target)}
     return max(gains, key=gains.__getitem__, default=None)
-
-
-def _time_split(plan: Plan, context: Context) -> Comparison | None:
-    if plan.design.ratings.times is None:
-        return None
-    outcomes = context.runner.run("Accuracy: time split", time_trial, plan, [(0,)])
-    return summarize(plan.design.contest, [0], [outcomes]).comparison if outcomes[0] else None
 
 
 def _gains_over_each_baseline(curve: Curve, higher_is_better: bool) -> dict[str, Interval]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.contest import Contest
+from recpilot.evaluation.contest import Entrant, Lineup
 from recpilot.evaluation.holdout import Holdout, hide_future, validation
 from recpilot.seeds import stream
 from recpilot.studies.accuracy.who_gains import by_history, by_popularity
@@ -33,7 +33,7 @@ def pool_trial(plan: Plan, key: Key, rng: np.random.Generator) -> Outcome:
         inside[stream(design.seed, "pool", draw).permutation(present)[:size]] = True
         pool = pool.take(inside[pool.users])
     details = rng if whole and plan.details else None
-    return _compare(design.contest, validation(pool, rng), pool, test, whole, details)
+    return _compare(design.contest.tune(validation(pool, rng)), pool, test, whole, details)
 
 
 def time_trial(plan: Plan, key: Key, rng: np.random.Generator) -> Outcome:
@@ -42,21 +42,22 @@ def time_trial(plan: Plan, key: Key, rng: np.random.Generator) -> Outcome:
     test = hide_future(design.ratings, plan.future_share, design.settings.test_users, rng)
     if test is None or test.size < LEAST_USERS:
         return {}
-    tuning = hide_future(test.known, plan.future_share, design.settings.test_users, rng)
-    if tuning is None or tuning.size < LEAST_USERS:
-        tuning = validation(test.known, rng)
-    return _compare(design.contest, tuning, test.known, test, everyone=True)
+    lineup = design.contest.tune(_last_part(plan, test.known, rng))
+    return _compare(lineup, test.known, test, everyone=True)
+
+
+def _last_part(plan: Plan, past: Ratings, rng: np.random.Generator) -> Holdout:
+    tuning = hide_future(past, plan.future_share, plan.design.settings.test_users, rng)
+    return validation(past, rng) if tuning is None or tuning.size < LEAST_USERS else tuning
 
 
 def _compare(
-    contest: Contest,
-    tuning: Holdout,
+    lineup: Lineup[Entrant],
     pool: Ratings,
     test: Holdout,
     everyone: bool,
     details: np.random.Generator | None = None,
 ) -> Outcome:
-    lineup = contest.tune(tuning)
     places = range(len(lineup.entrants)) if everyone else lineup.winners
     entrants = {place: lineup.entrants[place].refit(pool) for place in places}
     measured = {place: entrant.measure(test) for place, entrant in entrants.items()}

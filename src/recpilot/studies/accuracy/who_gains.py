@@ -6,7 +6,7 @@ import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.data.rows import Rows
-from recpilot.evaluation.contest import Entrant
+from recpilot.evaluation.contest import Fitted
 from recpilot.evaluation.holdout import Holdout, shuffled_places
 from recpilot.recommenders.protocol import Histories
 from recpilot.stats.paired import paired_gains
@@ -17,7 +17,7 @@ _LENGTHS = np.array([1, 3, 5, 10, 20, 40, 80])
 _GROUPS = "niche", "middle", "popular"
 
 
-def by_history(pair: Sequence[Entrant], test: Holdout, rng: np.random.Generator) -> Outcome:
+def by_history(pair: Sequence[Fitted], test: Holdout, rng: np.random.Generator) -> Outcome:
     """Cut the same users' histories short. Comparing light with heavy users would confound."""
     available = test.histories.rated.lengths
     lengths = _LENGTHS[np.median(available) >= _LENGTHS]
