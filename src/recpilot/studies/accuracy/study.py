@@ -101,7 +101,8 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
 def contradicts(verdict: Verdict, gain: Interval, later: Interval, target: float) -> bool:
     """Whether the time split is sure of something else. A wide interval contradicts nothing."""
     if verdict == "helps":
-        return later.estimate < target and later.high < max(target, gain.low)
+        # New items, on which no model has an opinion, dilute any later gain somewhat.
+        return later.estimate < target and later.high < max(target, gain.low / 2)
     return verdict == "no_gain" and helps(later, target)
 
 
