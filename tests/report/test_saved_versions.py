@@ -1,0 +1,30 @@
+"""Results as each format version saved them, from generated data. Never edit those files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import recpilot as rp
+
+SAVED = sorted(Path(__file__).parent.glob("version_*/*.json"))
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(part, (*path, key))
+    else:
+        yield path, value
+
+
+def test_each_kind_of_result_is_kept():
+    assert {path.stem for path in SAVED} == {"default", "paper", "domains"}
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_saved_results_open_whole_and_draw_again(path, tmp_path):
+    page = rp.load_results(path).save(tmp_path).read_text()
+    before, after = (json.loads(file.read_bytes()) for file in (path, tmp_path / "results.json"))
+    assert set(leaves(before)) <= set(leaves(after))
+    assert page.count("<svg") >= 3
