@@ -1,5 +1,7 @@
 """Worlds in which CF finds something that is not taste, and the same worlds with taste added."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -60,6 +62,24 @@ class TestFashion:
         assert (result.verdict, result.baseline) == ("cannot_tell", "recent popularity")
         assert "fashion" in result.reason
 
+    @pytest.mark.parametrize("of", ["users", "rows"])
+    def test_missing_dates_do_not_let_it_through(self, of):
+        clicks = fashions(taste=0)
+        numbers = clicks.users if of == "users" else np.arange(len(clicks))
+        clicks = replace(clicks, times=np.where(numbers % 5 < 2, np.nan, clicks.times))
+        result = rp.assess(clicks, accuracy=QUICK, shopping={"splits": 1})
+        assert "helps" not in (result.accuracy.verdict, result.shopping.verdict)
+
+    def test_a_drift_that_no_baseline_follows_exactly_is_not_taste(self):
+        rng = np.random.default_rng(0)
+        users, items = drawn(rng, np.zeros((500, 300)), 30)
+        when = rng.random(500)[users]
+        wave = 0.8 * np.sin(2 * np.pi * (2 * when + rng.random(300)[items]))
+        values = stars(wave + rng.normal(0, 0.6, len(users)))
+        result = accuracy(rp.build_ratings(users, items, values, times=DAY * 700 * when))
+        assert result.gain.low > 0
+        assert (result.verdict, "date" in result.reason) == ("cannot_tell", True)
+
     def test_strong_taste_shows_through_it(self):
         assert accuracy(fashions(taste=5)).verdict == "helps"
 
@@ -104,6 +124,10 @@ class TestTwins:
         assert (result.twins, result.curve[-1].at) == (19, 401)
         assert result.verdict != "helps"
 
+    def test_they_are_found_where_real_histories_are_short(self):
+        short = rp.generate(users=400, items=100, density=0.09, taste=0)
+        assert accuracy(self.with_bots(short, 40)).twins == 39
+
     def test_where_most_users_agree_they_all_count(self):
         users, items = np.indices((100, 20)).reshape(2, -1)
         result = accuracy(rp.build_ratings(users, items, 1 + 4 * groups(100, 20)[users, items]))
@@ -126,3 +150,11 @@ def test_being_more_generous_in_one_mode_is_no_mode_effect():
 def test_items_on_which_everybody_agrees_leave_nothing_to_test():
     users, items = np.indices((60, 10)).reshape(2, -1)
     assert "nothing is left" in accuracy(rp.build_ratings(users, items, 1 + items % 5)).skipped
+
+
+def test_tastes_that_cancel_between_modes_are_not_no_gain_even_in_the_accuracy_study_alone():
+    ratings = rp.generate(users=500, items=80, density=0.4, modes=2, taste=0)
+    liking = groups(500, 80)[ratings.users, ratings.items] * (2 * ratings.modes - 1)
+    result = accuracy(ratings.with_values(ratings.values + 1.5 * liking))
+    assert result.gain.high < result.target
+    assert (result.verdict, "pools the modes" in result.reason) == ("cannot_tell", True)

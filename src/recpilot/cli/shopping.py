@@ -13,6 +13,7 @@ from recpilot.cli.options import (
     with_study_flags,
 )
 from recpilot.cli.running import run_study
+from recpilot.errors import InputError
 
 
 @with_reader_flags
@@ -29,6 +30,8 @@ def shopping(
     Runs all the shopping experiments.
     """
     data = recpilot.read_ratings(ratings, items, **reader)
+    if data.catalog is None:
+        raise InputError("The simulated store needs a catalogue. Give one with --items.")
     run_study(
         partial(recpilot.assess, data, studies=["shopping"]),
         flags,

@@ -63,11 +63,30 @@ def spans_time(ratings: Ratings) -> bool:
     return bool(np.fmin.reduce(times) < np.fmax.reduce(times))
 
 
+def mean_times(ratings: Ratings) -> Floats:
+    """The middle of each user's activity, or NaN."""
+    count = len(ratings.user_ids)
+    if ratings.times is None:
+        return np.full(count, np.nan)
+    dated = ~np.isnan(ratings.times)
+    totals = np.bincount(ratings.users, np.where(dated, ratings.times, 0), count)
+    rows = np.bincount(ratings.users, dated, count)
+    return totals / np.where(rows > 0, rows, np.nan)
+
+
+def dated(ratings: Ratings, users: Ints, fewest: int) -> Ints:
+    """Those of `users` who have a time, if there are enough. No rival knows the others' fashion."""
+    if not spans_time(ratings):
+        return users
+    found = users[~np.isnan(mean_times(ratings)[users])]
+    return found if len(found) >= fewest else users
+
+
 def _calendar(ratings: Ratings) -> tuple[Floats, Ints]:
     """A sorted sample of the times, and how many of them come before each row's."""
     times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
-    knots = np.sort(times[:: 1 + len(times) // _KNOTS])
-    knots = knots[~np.isnan(knots)]
+    knots = np.sort(times[~np.isnan(times)])
+    knots = knots[:: 1 + len(knots) // _KNOTS].copy()
     ranks = np.searchsorted(knots, times).astype(np.int16)
     ranks[np.isnan(times)] = len(knots) + 1
     return knots, ranks

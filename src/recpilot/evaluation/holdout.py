@@ -6,6 +6,7 @@ import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.ids import UNKNOWN, Ids
+from recpilot.data.periods import mean_times
 from recpilot.data.ratings import Ratings
 from recpilot.data.rows import Rows
 from recpilot.recommenders.protocol import Histories
@@ -22,7 +23,7 @@ class Holdout:
     histories: Histories
     hidden: Rows  # an item that is not in `known`'s numbering is UNKNOWN
     modes: Ints  # of each hidden rating
-    times: Floats  # likewise; NaN where there is none
+    times: Floats  # likewise; for an undated one, its user's middle, or NaN
     # What all models that were fitted on the same ratings need, worked out once.
     shared: dict[Ratings, Floats] = field(default_factory=dict, init=False)
 
@@ -74,6 +75,8 @@ def hide(ratings: Ratings, users: Ints, counts: Ints | int, rng: np.random.Gener
     who = np.searchsorted(users, ratings.users[rows])
     hidden = Rows.gather(who, ratings.items[rows], ratings.values[rows], len(users))
     times = np.full(len(who), np.nan) if ratings.times is None else ratings.times[rows]
+    if ratings.times is not None and np.isnan(times).any():
+        times = np.where(np.isnan(times), mean_times(ratings)[users[who]], times)
     return Holdout(known, Histories.of(known, users), hidden, ratings.modes[rows], times)
 
 

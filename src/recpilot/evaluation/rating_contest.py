@@ -7,6 +7,7 @@ import numpy as np
 
 from recpilot.arrays import Bools, Floats
 from recpilot.data.ids import UNKNOWN
+from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.calibration import Calibration, weights_of
 from recpilot.evaluation.contest import Lineup, Measured
@@ -24,6 +25,7 @@ from recpilot.recommenders.user_knn import UserKNN
 _SIMPLE = ItemAverage(), Bias()
 _SLOPES = Bias(slopes=True)
 _PRIOR = np.array([0.7, 0.7, 0, 0, 0, 0.7])  # logistic bias, slopes, three drifts, the model
+_DRIFTS = _PRIOR == 0
 _CANDIDATES: tuple[Recommender, ...] = UserKNN(), ItemKNN(), Factors()
 
 
@@ -55,6 +57,9 @@ class RatingEntrant:
         errors = validation.means(np.abs(predicted - actual))
         return cls(recommender, weights, calibration, predicted, -errors)
 
+    def combine(self, bias: Floats, terms: Floats) -> Floats:
+        return self.calibration(bias + terms @ self.weights)
+
     def refit(self, ratings: Ratings) -> "FittedEntrant":
         return FittedEntrant(self, ratings, self.recommender.fit(ratings))
 
@@ -68,16 +73,20 @@ class FittedEntrant:
     def predict(self, holdout: Holdout) -> tuple[Floats, Bools]:
         """The predictions, and where the model on trial had no opinion."""
         bias, terms, silent = _terms(self.ratings, self.scorer, holdout)
-        return self.tuning.calibration(bias + terms @ self.tuning.weights), silent
+        return self.tuning.combine(bias, terms), silent
 
     def measure(self, holdout: Holdout) -> Measured:
-        predicted, silent = self.predict(holdout)
+        bias, terms, silent = _terms(self.ratings, self.scorer, holdout)
+        predicted = self.tuning.combine(bias, terms)
         starts, _, actual = holdout.hidden
         figures = {
             "rank_error": float(rank_errors(starts, actual, predicted).mean()),
             "squared_error": float(holdout.means((predicted - actual) ** 2).mean()),
             "fallback_share": float(holdout.means(silent * 1.0).mean()),
         }
+        if spans_time(self.ratings):
+            errors = np.abs(self.tuning.combine(bias, terms * ~_DRIFTS) - actual)
+            figures["error_without_dates"] = float(holdout.means(errors).mean())
         counts = holdout.hidden.lengths[holdout.hidden.rows]
         return Measured(np.abs(predicted - actual) / counts, figures)
 

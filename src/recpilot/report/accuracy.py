@@ -63,8 +63,8 @@ def _reach(result: AccuracyResult) -> str:
     if share >= 0.8:
         return ""
     return (
-        f"This speaks only for the {result.eligible_users:,} users ({percent(share)}) with at "
-        f"least {result.hidden + LEAST_HISTORY} items."
+        f"This speaks only for the {result.eligible_users:,} users ({percent(share)}) who could "
+        f"be tested, which takes at least {result.hidden + LEAST_HISTORY} items."
     )
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.ids import Ids
+from recpilot.data.periods import dated
 from recpilot.data.ratings import Ratings
 
 _SIDES = range(1000, 199, -100)
 _FILL = 1 / 3
+_FEWEST_DATED = 60
 _ENOUGH_RATINGS, _ENOUGH_USERS = 150_000, 10_000
 
 
@@ -58,7 +60,7 @@ def dense_core(
     side = products or _side(ratings, ranked[: _SIDES[0]])
     stocked = _mask(ranked[:side], len(popularity))
     activity = _activity(ratings, stocked)
-    active = _ranked(activity)
+    active = dated(ratings, _ranked(activity), _FEWEST_DATED)
     members = active[: users or max(min(side, _SIDES[0]), fewest_users)]
     enough = int(np.searchsorted(np.cumsum(activity[active]), _ENOUGH_RATINGS)) if outsiders else 0
     present = _mask(active[: max(len(members), min(enough, _ENOUGH_USERS))], pairs.height)

@@ -2,22 +2,12 @@
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Floats
 from recpilot.data.periods import Periods
 from recpilot.data.ratings import Ratings
 
 _PERIODS = 1, 2, 4, 8, 16, 32, 64
 _CHECKED_LIKES = 2000
-
-
-def visit_times(ratings: Ratings, users: Ints) -> Floats | None:
-    """The middle of each user's activity."""
-    if ratings.times is None:
-        return None
-    bounds = np.searchsorted(ratings.users, [users, users + 1]).T
-    times = (ratings.times[first:last] for first, last in bounds)
-    dated = (each[~np.isnan(each)] for each in times)
-    return np.array([np.median(each) if len(each) else np.nan for each in dated])
 
 
 def in_fashion(liked: Ratings, times: Floats) -> Floats:

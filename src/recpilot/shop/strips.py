@@ -99,7 +99,7 @@ def _best_lately(materials: Materials) -> Ints:
 
     Without this rival, co-occurrence would win just by finding what was in fashion together.
     """
-    if materials.visits is None:
+    if materials.visits is None or materials.ratings.times is None:
         return _best_unopened(materials)
     scores = in_fashion(materials.ratings.likes(materials.like), materials.visits)
     best = np.argsort(-scores, axis=1, kind="stable")[:, : max(materials.length, _REFILLS)]

@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -24,6 +25,7 @@ from recpilot.studies.study_result import Skipped, StudyResult
 
 Study: TypeAlias = Literal["accuracy", "modes", "shopping"]
 ALL_STUDIES: tuple[Study, ...] = ("accuracy", "modes", "shopping")
+_BRIEF = {"details": False}
 
 
 def run_studies(
@@ -38,7 +40,7 @@ def run_studies(
     runner = _resumable(runner, digest, studies, settings, recommenders)
     context = Context(runner, settings.protocol, settings.target, recommenders)
     paper = settings.protocol == "paper"
-    brief = {"details": False} if paper else {}
+    brief = _BRIEF if paper else {}
     work: dict[str, Callable[[], StudyResult]] = {
         "accuracy": partial(
             accuracy.run, ratings, context, settings.accuracy.model_copy(update=brief)
@@ -59,7 +61,12 @@ def run_studies(
             found[name] = Skipped(skipped=str(reason))
         seconds[name] = round(time.perf_counter() - start, 3)
     if "accuracy" in found:
-        found["accuracy"] = in_light_of(found["accuracy"], found.get("modes"))
+        of_modes = found.get("modes")
+        if of_modes is None and getattr(found["accuracy"], "verdict", None) == "no_gain":
+            # Unasked, because pooling may have cancelled the taste out.
+            with suppress(UnsuitableDataError):
+                of_modes = modes.run(ratings, context, settings.modes.model_copy(update=_BRIEF))
+        found["accuracy"] = in_light_of(found["accuracy"], of_modes)
     if "accuracy" in found and not paper:
         found["advice"] = advise(found["accuracy"], found.get("shopping"), found.get("modes"))
     record = Run(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recpilot.arrays import Ints
-from recpilot.data.periods import spans_time
+from recpilot.data.periods import dated, spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.evaluation.holdout import LEAST_HISTORY, Holdout, eligible, hide, sample
@@ -38,7 +38,7 @@ class Design:
         if len(twins := copies(ratings)):
             ratings = ratings.take(~np.isin(ratings.users, twins))
         hidden = settings.hidden or _affordable(ratings)
-        able = eligible(ratings, hidden)
+        able = dated(ratings, eligible(ratings, hidden), LEAST_USERS)
         if len(able) < LEAST_USERS:
             raise UnsuitableDataError(
                 f"A test needs {LEAST_USERS} users with at least "

@@ -22,7 +22,7 @@ from recpilot.studies.accuracy.trials import Plan, time_trial
 from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import Design
-from recpilot.studies.evidence import CONTRADICTED, FASHION, TIME_BOUND, TOO_THIN, TOO_WIDE
+from recpilot.studies.evidence import CONTRADICTED, DRIFT, FASHION, TIME_BOUND, TOO_THIN, TOO_WIDE
 from recpilot.studies.runner import Batch
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
@@ -67,6 +67,8 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         verdict, extras["reason"] = "cannot_tell", CONTRADICTED
     elif verdict == "helps" and not all(over.low > 0 for over in over_each.values()):
         verdict, extras["reason"] = "cannot_tell", _RIVAL
+    elif verdict == "helps" and _mostly_drift(curve.comparison, time_split, target):
+        verdict, extras["reason"] = "cannot_tell", DRIFT
     elif control and _only_fashion(over_each, target):
         verdict, extras["reason"] = "cannot_tell", FASHION
     elif control and (better := _passed_over(curve.comparison, target)):
@@ -104,6 +106,15 @@ def contradicts(verdict: Verdict, gain: Interval, later: Interval, target: float
         # New items, on which no model has an opinion, dilute any later gain somewhat.
         return later.estimate < target and later.high < max(target, gain.low / 2)
     return verdict == "no_gain" and helps(later, target)
+
+
+def _mostly_drift(now: Comparison, later: Comparison | None, target: float) -> bool:
+    """No baseline follows a strong drift exactly, and CF would be credited with the rest."""
+    refined = [model for model in now.models if model.baseline][-1]
+    undated = refined.figures.get("error_without_dates")
+    if not undated or (later and helps(later.gain, target)):
+        return False
+    return 1 - refined.score / undated > 3 * now.gain.estimate
 
 
 def _only_fashion(over_each: dict[str, Interval], target: float) -> bool:

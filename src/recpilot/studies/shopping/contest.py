@@ -11,11 +11,11 @@ import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.ids import UNKNOWN
+from recpilot.data.periods import mean_times
 from recpilot.data.rows import Rows
 from recpilot.kernels.shopper import Log, Store
 from recpilot.recommenders.protocol import Histories
 from recpilot.seeds import stream
-from recpilot.shop.fashion import visit_times
 from recpilot.shop.store import ORDERS, merits, rankings, shelve, with_strips
 from recpilot.shop.strips import Materials
 from recpilot.shop.trips import Simulator, empty_log, seeds
@@ -134,7 +134,7 @@ class Contest:
             orders = rankings(merit, self.stream(sort), ORDERS if sort == "unsorted" else 1)
             shelves.append(shelve(world.menu, orders, settings.costs, settings.page_size))
         rng, length = self.stream("strips"), settings.strip_length
-        visits = visit_times(world.core.ratings, world.core.members[self.members])
+        visits = mean_times(world.core.ratings)[world.core.members[self.members]]
         materials = few = Materials(
             ratings, world.like, world.menu, length, rng, self._told(), visits
         )
