@@ -92,12 +92,12 @@ class TestFashion:
         assert result.verdict != "helps"
         assert "lately" in result.rival
 
-    @pytest.mark.parametrize("taste", [0, 1.2])
-    def test_items_that_age_are_not_taste(self, taste):
+    @pytest.mark.parametrize(("taste", "verdict"), [(0, "no_gain"), (2, "helps")])
+    def test_items_that_age_are_not_taste(self, taste, verdict):
         def make(user, item, noise, liking, trend):
             return stars((user + item) / 2 + 0.7 * noise + 1.5 * trend + taste * liking)
 
-        assert (accuracy(rated(make, timed=True)).verdict == "helps") == bool(taste)
+        assert accuracy(rated(make, timed=True)).verdict == verdict
 
 
 @pytest.mark.parametrize("taste", [0, 2.5])

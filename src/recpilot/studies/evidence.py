@@ -11,7 +11,7 @@ FASHION = (
     "It does beat all-time popularity, so it is mostly picking up what was in fashion. It may "
     "still add something on top of recent popularity."
 )
-DRIFT = "But the date explains far more of the ratings, and it may only be following that."
+DRIFT = "But the date explains even more of the ratings, and it may only be following that."
 TIME_BOUND = CONTRADICTED, FASHION, DRIFT  # more users would settle none of these
 TOO_THIN = "The data is too thin: as a check, we added a typical effect, and the test missed it."
 

@@ -114,7 +114,7 @@ def _mostly_drift(now: Comparison, later: Comparison | None, target: float) -> b
     undated = refined.figures.get("error_without_dates")
     if not undated or (later and helps(later.gain, target)):
         return False
-    return 1 - refined.score / undated > 3 * now.gain.estimate
+    return 1 - refined.score / undated > now.gain.estimate
 
 
 def _only_fashion(over_each: dict[str, Interval], target: float) -> bool:
