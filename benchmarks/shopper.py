@@ -44,7 +44,7 @@ def kernel_rate():
     jobs = [workload(seed, 10_000) for seed in (0, 1)]
     start = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda job: shop(*job), jobs))
+        list(pool.map(lambda job: shop(*job, None), jobs))
     return sum(int(job[-1].views.sum()) for job in jobs) / (time.perf_counter() - start)
 
 
@@ -53,7 +53,7 @@ def main():
     parser.add_argument("yardstick", help="a script that prints its product views a second")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    shop(*workload(0, 1))
+    shop(*workload(0, 1), None)
     theirs, ours = [], []
     for _ in range(arguments.rounds):
         theirs.append(float(subprocess.check_output([sys.executable, arguments.yardstick])))

@@ -96,16 +96,17 @@ def shop(
     trips: Trips,
     strategies: Floats,
     log: Log,
-) -> tuple[Ints, int]:
-    """Make trips `first` to `last` and log them. Returns the last one's path and shelf order.
+    path: Ints | None,
+) -> tuple[int, int]:
+    """Make trips `first` to `last` and log them. Returns the last one's steps and shelf order.
 
+    A `path` gets those steps. With None, its stores are compiled away.
     This is one function because passing or slicing an array costs as much as several views.
     A shelf's estimate is kept as its hits in a window.
     """
     marks = np.empty(shoppers.marks.shape[1], np.uint8)
     places = np.empty(shoppers.routes.shape[1], np.int64)
     estimates = np.empty(len(places), np.int64)
-    path = np.empty(2 * len(marks) + 2 * len(places), np.int64)
     shelves, strips, width = store.shelves, store.strips, store.width
     steps, order = 0, unsigned(0)
     for trip in range(first, last):
@@ -132,7 +133,7 @@ def shop(
             state = _roll(state)
             order = unsigned(_die(state) * len(shelves) >> 32)
 
-            wanted = shoppers.goals[who]
+            wanted, state = shoppers.goals[who], _roll(state)
             route, place, steps, switches, accepted = 0, places[0], 0, 0, 0
             other, promise = (1, window) if count > 1 else (0, _USED_UP)
             to_go, hits = window, 0
@@ -148,36 +149,43 @@ def shop(
                     hits = _USED_UP
                 else:
                     marks[page] = SEEN
-                    path[unsigned(steps)] = 4 * place + FROM_SHELF
+                    if path is not None:
+                        path[steps] = 4 * place + FROM_SHELF
                     steps, place = steps + 1, place + 1
                     wanted, hits, to_go = wanted - mark, hits + mark, to_go - 1
-                    slot, before = _signed(page) * width, steps
-                    while wanted:
-                        state = _roll(state)
-                        # This test needs no mark, so a misprediction is found out early.
-                        if _die(state) >= ceiling or steps - before == limit:
-                            break
-                        if _die(state) >= doubt + (boost & -mark):
-                            break
-                        offer = strips[layer, unsigned(slot)]
-                        while marks[offer] == SEEN:
-                            slot += 1
-                            offer = strips[layer, unsigned(slot)]
-                        mark = _signed(marks[offer])
-                        if mark == END:
-                            break
-                        marks[offer] = SEEN
-                        path[unsigned(steps)] = 4 * _signed(offer) + FROM_STRIP
-                        steps, wanted = steps + 1, wanted - mark
-                        # Arithmetic, because a branch on the match would often be mispredicted.
-                        slot += 1 + ((_signed(offer) * width - slot - 1) & -mark)
-                    accepted += steps - before
                     if not wanted:
                         break
+                    # Dice are rolled one ahead, and the first test of each needs no mark. So a
+                    # mispredicted branch is found out early.
+                    die, state = _die(state), _roll(state)
+                    if die < ceiling:
+                        slot, stop = _signed(page) * width, steps + limit
+                        while die < doubt + (boost & -mark):
+                            offer = strips[layer, unsigned(slot)]
+                            while marks[offer] == SEEN:
+                                slot += 1
+                                offer = strips[layer, unsigned(slot)]
+                            mark = _signed(marks[offer])
+                            if mark == END:
+                                break
+                            marks[offer] = SEEN
+                            if path is not None:
+                                path[steps] = 4 * _signed(offer) + FROM_STRIP
+                            steps, wanted = steps + 1, wanted - mark
+                            if not wanted:
+                                break
+                            slot = _signed(offer) * width if mark else slot + 1
+                            die, state = _die(state), _roll(state)
+                            if die >= ceiling or steps == stop:
+                                break
+                        accepted += steps - stop + limit
+                        if not wanted:
+                            break
                     if to_go:
                         continue
                 if promise > hits + margin:
-                    path[unsigned(steps)] = 4 * place + SWITCH
+                    if path is not None:
+                        path[steps] = 4 * place + SWITCH
                     places[unsigned(route)], estimates[unsigned(route)] = place, hits
                     route, place = other, places[unsigned(other)]
                     other, promise = _best_other(estimates, count, route)
@@ -191,4 +199,4 @@ def shop(
             log.seconds[trip, plan] = seconds
             log.views[trip, plan] = steps - switches
             log.accepted[trip, plan] = accepted
-    return path[:steps], _signed(order)
+    return steps, _signed(order)

@@ -22,11 +22,12 @@ def replay(store: Store, shoppers: Shoppers, row: int, seed: Ints, strategy: Flo
     """A row a step, with the columns above. It follows the path that the kernel leaves."""
     trips = Trips(np.array([row]), np.array([0]), seed.reshape(1, 1))
     plans = strategy.reshape(1, 1, -1).copy()
-    path, order = shop(0, 1, store, shoppers, trips, plans, empty_log(1, 1))
-    steps = np.zeros((len(path), 4))
+    path = np.empty(2 * (shoppers.marks.shape[1] + shoppers.routes.shape[1]), np.int64)
+    count, order = shop(0, 1, store, shoppers, trips, plans, empty_log(1, 1), path)
+    steps = np.zeros((count, 4))
     paid: dict[int, float] = {}
     shelf = 0
-    for step, code in zip(steps, path.tolist(), strict=True):
+    for step, code in zip(steps, path[:count].tolist(), strict=True):
         place, action = divmod(code, 4)
         product = place if action == FROM_STRIP else store.shelves[order, place]
         matched = action != SWITCH and shoppers.marks[row, product] == MATCH

@@ -49,4 +49,4 @@ class Simulator:
 def _shop(
     first: int, last: int, store: Store, who: Shoppers, trips: Trips, plans: Floats, log: Log
 ) -> None:
-    shop(first, last, store, who, trips, plans, log)
+    shop(first, last, store, who, trips, plans, log, None)
