@@ -5,10 +5,9 @@ from typing import Any
 
 from recpilot.data.ratings import Ratings
 from recpilot.data.reading import ratings
+from recpilot.data.reading.options import CATALOG_OPTIONS
 from recpilot.errors import InputError
 from recpilot.pilot.stored import is_pilot_database, read_pilot
-
-_CATALOGS = ("catalog_", "category_", "title_", "text_")  # how the catalogue's options start
 
 
 def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
@@ -17,7 +16,7 @@ def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
     `items` is the catalogue. The keywords are the reader flags, such as `user_column`.
     """
     if isinstance(source, str | Path) and is_pilot_database(str(source)):
-        if given := [n for n, value in options.items() if value and not n.startswith(_CATALOGS)]:
+        if given := [n for n, value in options.items() if value and n not in CATALOG_OPTIONS]:
             raise InputError(
                 f"A pilot database describes itself, so it takes no {', '.join(given)}."
             )

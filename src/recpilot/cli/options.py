@@ -1,7 +1,7 @@
 """The flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from recpilot.data.reading.options import ReadOptions
+from recpilot.data.reading.options import CATALOG_OPTIONS, ReadOptions
 
 RatingsFile: TypeAlias = Annotated[
     str, typer.Argument(metavar="RATINGS", help="A file of ratings or clicks, or a pilot database.")
@@ -84,11 +84,16 @@ def _reader_flag(name: str) -> inspect.Parameter:
     )
 
 
-with_reader_flags = _grouped(
-    "reader",
-    [_reader_flag(name) for name in ReadOptions.model_fields],
-    lambda **flags: {name: value for name, value in flags.items() if value is not None},
-)
+def _reader_flags(names: Iterable[str]) -> Callable[[Command], Command]:
+    return _grouped(
+        "reader",
+        [_reader_flag(name) for name in names],
+        lambda **flags: {name: value for name, value in flags.items() if value is not None},
+    )
+
+
+with_reader_flags = _reader_flags(ReadOptions.model_fields)
+with_catalog_flags = _reader_flags(CATALOG_OPTIONS)
 with_study_flags = _grouped(
     "flags", list(inspect.signature(StudyFlags).parameters.values()), StudyFlags
 )

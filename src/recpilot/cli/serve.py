@@ -1,18 +1,15 @@
 """`recpilot serve` and `recpilot estimate`."""
 
-import inspect
 import signal
 import sys
 from contextlib import closing
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recpilot.cli.options import Command, Items, with_reader_flags
+from recpilot.cli.options import Items, with_catalog_flags, with_reader_flags
 from recpilot.cli.running import say
-from recpilot.data.reading.options import RATINGS_OPTIONS
 from recpilot.errors import InputError
 
 if TYPE_CHECKING:
@@ -102,21 +99,7 @@ def _announce(pilot: "Pilot", url: str) -> "Keys":
     return keys
 
 
-def _with_catalog_flags(command: Command) -> Command:
-    """The reader's flags, without those for a file of ratings."""
-    with_all = with_reader_flags(command)
-
-    @wraps(with_all)
-    def with_some(**given: Any) -> None:
-        with_all(**given, **dict.fromkeys(RATINGS_OPTIONS))
-
-    every = inspect.signature(with_all).parameters.values()
-    kept = [flag for flag in every if flag.name not in RATINGS_OPTIONS]
-    with_some.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
-    return with_some
-
-
-@_with_catalog_flags
+@with_catalog_flags
 def estimate(
     reader: dict[str, Any],
     items: Items = None,

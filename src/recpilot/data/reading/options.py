@@ -108,4 +108,4 @@ class ReadOptions(Frozen):
 
 
 _OF_CATALOG = "catalog_", "title_", "text_", "link_", "category_"
-RATINGS_OPTIONS = [name for name in ReadOptions.model_fields if not name.startswith(_OF_CATALOG)]
+CATALOG_OPTIONS = [name for name in ReadOptions.model_fields if name.startswith(_OF_CATALOG)]
