@@ -78,7 +78,7 @@ def dated(ratings: Ratings, users: Ints, fewest: int) -> Ints:
     """Those of `users` who have a time, if there are enough. No rival knows the others' fashion."""
     if not spans_time(ratings):
         return users
-    found = users[~np.isnan(mean_times(ratings)[users])]
+    found = users[~np.isnan(ratings.derived(mean_times)[users])]
     return found if len(found) >= fewest else users
 
 

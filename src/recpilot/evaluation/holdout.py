@@ -76,7 +76,7 @@ def hide(ratings: Ratings, users: Ints, counts: Ints | int, rng: np.random.Gener
     hidden = Rows.gather(who, ratings.items[rows], ratings.values[rows], len(users))
     times = np.full(len(who), np.nan) if ratings.times is None else ratings.times[rows]
     if ratings.times is not None and np.isnan(times).any():
-        times = np.where(np.isnan(times), mean_times(ratings)[users[who]], times)
+        times = np.where(np.isnan(times), ratings.derived(mean_times)[users[who]], times)
     return Holdout(known, Histories.of(known, users), hidden, ratings.modes[rows], times)
 
 

@@ -84,7 +84,7 @@ class FittedEntrant:
             "squared_error": float(holdout.means((predicted - actual) ** 2).mean()),
             "fallback_share": float(holdout.means(silent * 1.0).mean()),
         }
-        if spans_time(self.ratings):
+        if self.ratings.derived(spans_time):
             errors = np.abs(self.tuning.combine(bias, terms * ~_DRIFTS) - actual)
             figures["error_without_dates"] = float(holdout.means(errors).mean())
         counts = holdout.hidden.lengths[holdout.hidden.rows]

@@ -4,7 +4,7 @@ import numpy as np
 
 from recpilot.arrays import Ints
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.holdout import LEAST_HISTORY
+from recpilot.evaluation.holdout import eligible
 
 _TELLING = 10  # fewer items can be the same by chance
 _COMMON = 0.25  # past this share of those who can be tested, agreeing is simply what these users do
@@ -18,8 +18,4 @@ def copies(ratings: Ratings) -> Ints:
     keys = np.random.default_rng(0).random((2, len(ratings.item_ids)))
     sums = rated.sums(keys[0][rated.columns] + keys[1][rated.columns] * rated.values)[users]
     later = np.delete(users, np.unique(sums, return_index=True)[1])
-    return (
-        later
-        if len(later) <= _COMMON * np.count_nonzero(rated.lengths > LEAST_HISTORY)
-        else later[:0]
-    )
+    return later if len(later) <= _COMMON * len(eligible(ratings, 1)) else later[:0]

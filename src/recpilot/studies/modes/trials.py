@@ -47,15 +47,9 @@ def modes_trial(design: Design, key: Key, rng: np.random.Generator) -> Outcome:
 def predict_arms(
     contest: RatingContest, tuning: Holdout, test: Holdout, modes: list[int]
 ) -> tuple[Floats, float]:
-    """The three arms' predictions, and the blend's pooling. Pooling knows each mode's level."""
-    shifts = mode_shifts(tuning.known)
-    tuned, tested = _best(contest, _level(tuning, shifts), _level(test, shifts))
-    actual, tuned = tuning.hidden.values, tuned + shifts[tuning.modes]
-    moods = _moods(tuning, shifts)
-    [weight] = weights_of(moods[:, None], actual - tuned, np.zeros(1))
-    tuned += weight * moods
-    tested += shifts[test.modes] + weight * _moods(test, shifts)
-    tested = tested.clip(*test.known.scale)
+    """The three arms' predictions, and the blend's pooling."""
+    tuned, tested = _pooled(contest, tuning, test)
+    actual = tuning.hidden.values
     tuned_apart, tested_apart = tuned.copy(), tested.copy()
     for mode in modes:
         here, there = tuning.modes == mode, test.modes == mode
@@ -72,9 +66,20 @@ def predict_arms(
     return np.array([tested, tested_apart, blend(tested, tested_apart, pooling)]), pooling
 
 
-def _moods(holdout: Holdout, shifts: Floats) -> Floats:
+def _pooled(contest: RatingContest, tuning: Holdout, test: Holdout) -> tuple[Floats, Floats]:
+    """One model of all modes, which knows each mode's level and each user's mood in it."""
+    shifts = mode_shifts(tuning.known)
+    level = _level(tuning, shifts), _level(test, shifts)
+    tuned, tested = _best(contest, *level)
+    tuned, (moods, test_moods) = tuned + shifts[tuning.modes], map(_moods, level)
+    [weight] = weights_of(moods[:, None], tuning.hidden.values - tuned, np.zeros(1))
+    tested += shifts[test.modes] + weight * test_moods
+    return tuned + weight * moods, tested.clip(*test.known.scale)
+
+
+def _moods(holdout: Holdout) -> Floats:
     """How much more generous each user is in the hidden rating's mode. That reorders no list."""
-    known, count = leveled(holdout.known, shifts), len(shifts)
+    known, count = holdout.known, len(holdout.known.mode_ids)
     explained = known.by_user.values - known.derived(Offsets).split(known.by_user)[1]
     cells, size = known.users.astype(np.int64) * count + known.modes, len(known.user_ids) * count
     totals = np.bincount(cells, known.values - explained[known.pairs], size)

@@ -134,7 +134,7 @@ class Contest:
             orders = rankings(merit, self.stream(sort), ORDERS if sort == "unsorted" else 1)
             shelves.append(shelve(world.menu, orders, settings.costs, settings.page_size))
         rng, length = self.stream("strips"), settings.strip_length
-        visits = mean_times(world.core.ratings)[world.core.members[self.members]]
+        visits = world.core.ratings.derived(mean_times)[world.core.members[self.members]]
         materials = few = Materials(
             ratings, world.like, world.menu, length, rng, self._told(), visits
         )
