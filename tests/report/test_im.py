@@ -32,6 +32,7 @@ def test_data_without_modes_leaves_out_what_needs_them():
     made = section(result())
     assert not parts(made) & {"Figure 6a", "Table 4", "Slope tests"}
     assert "H1 (accuracy rises with the number of users) is" in made.answer
+    assert not any(name in made.answer for name in ("H2", "H3a", "H3b", "H4"))
 
 
 def test_clicks_are_explained():

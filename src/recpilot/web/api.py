@@ -68,7 +68,7 @@ async def recommend_for_user(request: Request) -> Response:
 
 
 async def recommend_for_history(request: Request) -> Response:
-    """The best items for an anonymous history, or for a user with this session's ratings."""
+    """The best items for an anonymous history, or for a user plus ratings that are not stored."""
     body = _checked(shapes.Question.model_validate_json, await request.body())
     return await _recommend(site_of(request), Question(body.user, body.history, body.mode, body.n))
 

@@ -36,12 +36,15 @@ def answer(result: ShoppingResult) -> str:
         )
     else:
         finding = f"{result.strip} saves {percent_range(saving)} of shopping time over {rival}"
-    sentences = [f"In a simulated store, {finding}."]
     if result.protocol == "paper":
         plain, both = result.conditions[2:4]
         gain = percent(1 - both.best_seen / plain.best_seen)
-        sentences.insert(0, f"By Ahn's measure, the best trip seen, the saving is {gain}.")
-        sentences[1] = f"On a rerun with fresh random numbers, {finding}."
+        sentences = [
+            f"By Ahn's measure, the best trip seen, the saving is {gain}.",
+            f"On a rerun with fresh random numbers, {finding}.",
+        ]
+    else:
+        sentences = [f"In a simulated store, {finding}."]
     if result.reason:
         sentences.append(result.reason)
     elif result.verdict == "no_gain":
