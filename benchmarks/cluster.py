@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from scaling import SHAPES, SKEW
 
 import recpilot as rp
-from recpilot.studies.runner import Runner
+from recpilot.running.runner import Runner
 
 
 def nothing(shared, key, rng):

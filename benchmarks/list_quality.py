@@ -18,7 +18,7 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 import recpilot as rp
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.evaluation.holdout import eligible, hide, validation
 from recpilot.evaluation.list_contest import ListContest
 from recpilot.evaluation.ranking import list_quality
@@ -48,7 +48,7 @@ def peer_ndcg(make, holdout):
     model.fit(clicks, show_progress=False)
     listed, _ = model.recommend(users, clicks[users], N=LENGTH)
     rows, places = np.nonzero(listed >= 0)
-    lists = Rows.gather(rows, listed[rows, places], np.zeros(len(rows)), len(users))
+    lists = CSR.gather(rows, listed[rows, places], np.zeros(len(rows)), len(users))
     return list_quality(lists, holdout.hidden, LENGTH, shape[1]).ndcg
 
 

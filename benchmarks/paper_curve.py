@@ -9,10 +9,10 @@ import time
 
 from recpilot import read_ratings
 from recpilot.kernels.threads import cores
+from recpilot.papers.im.settings import ImSettings
+from recpilot.papers.im.study import run
+from recpilot.running.runner import Runner
 from recpilot.studies.context import Context
-from recpilot.studies.im.settings import ImSettings
-from recpilot.studies.im.study import run
-from recpilot.studies.runner import Runner
 
 
 def main() -> None:

@@ -8,10 +8,10 @@ import argparse
 import numpy as np
 
 from recpilot import generate
+from recpilot.papers.im.settings import ImSettings
+from recpilot.papers.im.study import run
+from recpilot.running.runner import Runner
 from recpilot.studies.context import Context
-from recpilot.studies.im.settings import ImSettings
-from recpilot.studies.im.study import run
-from recpilot.studies.runner import Runner
 
 # Users, ratings a user in each mode, items, and the share of taste that is a mode's own.
 CASES = {

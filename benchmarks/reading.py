@@ -47,7 +47,7 @@ def write(path, rows, shape):
 
 
 def with_recpilot(shape):
-    from recpilot.data.reading.ratings import read_ratings
+    from recpilot.reading.ratings import read_ratings
 
     return read_ratings
 

@@ -12,11 +12,11 @@ from collections import Counter
 from recpilot.data.generating import generate
 from recpilot.errors import UnsuitableDataError
 from recpilot.report.blocks import percent_range
+from recpilot.running.runner import Runner
 from recpilot.seeds import stream
 from recpilot.shop.core import dense_core
 from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
-from recpilot.studies.runner import Runner
 from recpilot.studies.shopping import default
 from recpilot.studies.shopping.settings import ShoppingSettings
 from recpilot.studies.shopping.standings import hold

@@ -8,8 +8,8 @@ from typing import Any
 _HOMES = {
     "assess": "api",
     "compare": "api",
-    "read_ratings": "reading",
-    "read_catalog": "data.reading.catalog",
+    "read_ratings": "inputs",
+    "read_catalog": "reading.catalog",
     "build_ratings": "data.building",
     "generate": "data.generating",
     "load_results": "report.saving",

@@ -4,9 +4,9 @@ from recpilot.data.building import build_ratings as build_ratings
 from recpilot.data.catalog import Catalog as Catalog
 from recpilot.data.generating import generate as generate
 from recpilot.data.ratings import Ratings as Ratings
-from recpilot.data.reading.catalog import read_catalog as read_catalog
 from recpilot.errors import InputError as InputError
-from recpilot.reading import read_ratings as read_ratings
+from recpilot.inputs import read_ratings as read_ratings
+from recpilot.reading.catalog import read_catalog as read_catalog
 from recpilot.recommenders.bias import Bias as Bias
 from recpilot.recommenders.factors import Factors as Factors
 from recpilot.recommenders.implicit_factors import ImplicitFactors as ImplicitFactors

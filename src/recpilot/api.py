@@ -11,14 +11,14 @@ from recpilot.errors import InputError
 from recpilot.evaluation.list_contest import ListContest
 from recpilot.evaluation.rating_contest import RatingContest
 from recpilot.kernels.threads import cores
-from recpilot.recommenders.outside import guarded
+from recpilot.recommenders.external import guarded
 from recpilot.recommenders.protocol import Recommender
 from recpilot.report.saving import Assessment, Domains
+from recpilot.running.checkpoints import FOLDER, Checkpoints
+from recpilot.running.cluster import connected
+from recpilot.running.runner import Progress, Runner
 from recpilot.studies.assessment import ALL_STUDIES, Study, run_studies
-from recpilot.studies.checkpoints import FOLDER, Checkpoints
-from recpilot.studies.cluster import connected
 from recpilot.studies.domains import compare_domains
-from recpilot.studies.runner import Progress, Runner
 from recpilot.studies.settings import Settings
 
 

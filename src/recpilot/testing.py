@@ -17,8 +17,8 @@ from recpilot.data.generating import generate
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.recommenders.external import guarded
 from recpilot.recommenders.lists import score_all
-from recpilot.recommenders.outside import guarded
 from recpilot.recommenders.protocol import Histories, Scorer
 
 Check: TypeAlias = Callable[[Any, Ratings], None]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recpilot.data.exporting import csv_text, unguarded
-from recpilot.data.reading.ratings import read_ratings
+from recpilot.reading.ratings import read_ratings
 
 
 def parsed(text):

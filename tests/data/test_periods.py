@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import recpilot as rp
+from recpilot.data.csr import CSR
 from recpilot.data.periods import Periods, spans_time
-from recpilot.data.rows import Rows
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def test_periods_hold_equally_many_rows(clicks):
 
 def test_a_time_weighs_its_two_nearest_periods(clicks):
     times = np.array([-5, 25, 1000, np.nan])
-    visits = Periods(clicks, 4).visits(Rows(np.arange(5), np.zeros(4, np.int32), times))
+    visits = Periods(clicks, 4).visits(CSR(np.arange(5), np.zeros(4, np.int32), times))
     weights = np.zeros((4, 4))
     weights[visits.rows, visits.columns] = visits.values
     assert weights.tolist() == [[1, 0, 0, 0], [0.5, 0.5, 0, 0], [0, 0, 0, 1], [0, 0, 0, 0]]

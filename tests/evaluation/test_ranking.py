@@ -6,7 +6,7 @@ from reference.models import ndcg
 from sklearn.metrics import ndcg_score, recall_score
 
 import recpilot as rp
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.evaluation.ranking import list_quality
 from recpilot.recommenders.lists import top_lists
 
@@ -14,7 +14,7 @@ from recpilot.recommenders.lists import top_lists
 def rows(people):
     cells = [(n, item, gain) for n, gains in enumerate(people) for item, gain in gains.items()]
     who, items, gains = np.array(cells).reshape(-1, 3).T
-    return Rows.gather(who.astype(int), items.astype(int), gains, len(people))
+    return CSR.gather(who.astype(int), items.astype(int), gains, len(people))
 
 
 def quality(lists, relevant, n, items=30):

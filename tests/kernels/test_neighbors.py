@@ -6,7 +6,7 @@ import pytest
 from reference import neighbors as reference
 from reference.sparse import assert_same_lists, lists_of, random_table, rows_of
 
-from recpilot.kernels.threads import CREW, Crew
+from recpilot.kernels.threads import BUDGET, CoreBudget
 from recpilot.recommenders import all_cosines, similarity
 from recpilot.recommenders.lists import tie_breaks
 from recpilot.recommenders.similarity import Candidates, NeighborSettings
@@ -103,7 +103,7 @@ def test_results_do_not_depend_on_threads(monkeypatch, method):
     table = random_table(np.random.default_rng(4), 700, 100, 0.4, None)
 
     def nearest(idle):
-        CREW.set(Crew(idle))
+        BUDGET.set(CoreBudget(idle))
         return lists_of(
             candidates_of(table, method, 1).nearest_to_each(partial(rows_of, table), 20)
         )

@@ -4,12 +4,12 @@ from contextvars import copy_context
 
 import pytest
 
-from recpilot.kernels.threads import CREW, Crew, in_blocks
+from recpilot.kernels.threads import BUDGET, CoreBudget, in_blocks
 
 
-def with_crew(crew, *arguments):
+def with_budget(budget, *arguments):
     context = copy_context()
-    context.run(CREW.set, crew)
+    context.run(BUDGET.set, budget)
     context.run(in_blocks, *arguments)
 
 
@@ -17,22 +17,24 @@ def with_crew(crew, *arguments):
 @pytest.mark.parametrize(("count", "block"), [(0, 4), (3, 4), (4, 4), (5, 4), (100, 7), (50, 1)])
 def test_each_place_is_in_one_block(idle, count, block):
     spans = []
-    with_crew(Crew(idle), lambda first, last, to: to.append((first, last)), count, block, spans)
+    with_budget(
+        CoreBudget(idle), lambda first, last, to: to.append((first, last)), count, block, spans
+    )
     assert [place for span in sorted(spans) for place in range(*span)] == list(range(count))
     assert all(last - first <= block for first, last in spans)
 
 
 def test_no_idle_core_means_no_other_thread():
     threads = set()
-    with_crew(Crew(0), lambda *_: threads.add(threading.get_ident()), 50, 1)
+    with_budget(CoreBudget(0), lambda *_: threads.add(threading.get_ident()), 50, 1)
     assert threads == {threading.get_ident()}
 
 
 def test_an_idle_core_is_borrowed_and_given_back():
-    crew, meeting = Crew(1), threading.Barrier(2, timeout=30)
-    with_crew(crew, lambda *_: meeting.wait(), 2, 1)
-    assert crew.idle.acquire(blocking=False)
-    assert not crew.idle.acquire(blocking=False)
+    budget, meeting = CoreBudget(1), threading.Barrier(2, timeout=30)
+    with_budget(budget, lambda *_: meeting.wait(), 2, 1)
+    assert budget.idle.acquire(blocking=False)
+    assert not budget.idle.acquire(blocking=False)
 
 
 def test_an_error_in_a_helper_reaches_the_caller():
@@ -44,16 +46,16 @@ def test_an_error_in_a_helper_reaches_the_caller():
             raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        with_crew(Crew(1), fail_in_helper, 2, 1)
+        with_budget(CoreBudget(1), fail_in_helper, 2, 1)
 
 
 def test_a_stopped_crew_starts_no_further_block():
-    crew, started = Crew(0), []
+    budget, started = CoreBudget(0), []
 
     def stop(first, _):
         started.append(first)
-        crew.stopped.set()
+        budget.stopped.set()
 
     with pytest.raises(CancelledError):
-        with_crew(crew, stop, 10, 1)
+        with_budget(budget, stop, 10, 1)
     assert started == [0]

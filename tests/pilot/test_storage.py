@@ -13,7 +13,6 @@ from sqlalchemy import inspect
 
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
-from recpilot.data.reading.ratings import read_ratings
 from recpilot.errors import InputError
 from recpilot.pilot import database as databases
 from recpilot.pilot import schema
@@ -22,6 +21,7 @@ from recpilot.pilot.opening import open_pilot
 from recpilot.pilot.store import Answer, Rating
 from recpilot.pilot.stored import is_pilot_database, read_pilot
 from recpilot.pilot.study import NotYoursError
+from recpilot.reading.ratings import read_ratings
 
 BOTH = {"scanning": 6, "problemistic": 0}
 

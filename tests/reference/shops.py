@@ -1,8 +1,8 @@
 """Generated shops that are small enough to simulate in a test."""
 
 from recpilot.data.generating import generate
+from recpilot.running.runner import Runner
 from recpilot.studies.context import Context
-from recpilot.studies.runner import Runner
 from recpilot.studies.shopping.settings import Evolution, ShoppingSettings
 from recpilot.studies.shopping.study import run
 

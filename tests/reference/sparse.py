@@ -1,8 +1,8 @@
-"""Dense tables, with NaN in their empty cells, and the same as `Rows`."""
+"""Dense tables, with NaN in their empty cells, and the same as `CSR`."""
 
 import numpy as np
 
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 
 
 def random_table(rng, height, width, density, levels=(1, 2, 3, 4, 5)):
@@ -16,7 +16,7 @@ def random_table(rng, height, width, density, levels=(1, 2, 3, 4, 5)):
 def rows_of(table):
     rows, columns = np.nonzero(~np.isnan(table))
     starts = np.searchsorted(rows, np.arange(len(table) + 1))
-    return Rows(starts, columns.astype(np.int32), table[rows, columns])
+    return CSR(starts, columns.astype(np.int32), table[rows, columns])
 
 
 def lists_of(rows):

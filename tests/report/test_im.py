@@ -1,10 +1,10 @@
 from recpilot.data.generating import generate
+from recpilot.papers.im.domains import compare
+from recpilot.papers.im.settings import ImSettings
+from recpilot.papers.im.study import run
 from recpilot.report.blocks import Chart, Table
 from recpilot.report.im import domains_section, section
 from recpilot.studies.context import Context
-from recpilot.studies.im.domains import compare
-from recpilot.studies.im.settings import ImSettings
-from recpilot.studies.im.study import run
 
 
 def result(**dials):

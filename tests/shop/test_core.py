@@ -3,7 +3,7 @@ import pytest
 
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
-from recpilot.data.reading.ratings import read_ratings
+from recpilot.reading.ratings import read_ratings
 from recpilot.shop.core import dense_core
 from recpilot.shop.matches import as_if_all_rated, filled_in, like_threshold, planted
 

@@ -10,9 +10,9 @@ import uvicorn
 
 from recpilot.cli.app import main
 from recpilot.data.generating import generate
-from recpilot.data.reading import ratings  # noqa: F401
 from recpilot.pilot.keys import Keys
 from recpilot.pilot.opening import open_pilot
+from recpilot.reading import ratings  # noqa: F401
 from recpilot.web import serving, site
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ from pilot.harness import catalog_of
 from recpilot.data.building import build_ratings
 from recpilot.data.catalog import Catalog
 from recpilot.data.generating import generate
-from recpilot.data.reading.ratings import read_ratings
 from recpilot.pilot.exports import export
 from recpilot.pilot.planning import Estimate, Need
 from recpilot.pilot.reporting import Report
 from recpilot.pilot.store import Answer, Rating
 from recpilot.pilot.stored import read_pilot
 from recpilot.pilot.visit import Visit
+from recpilot.reading.ratings import read_ratings
 
 
 def visit_of(pilot, person):

@@ -10,8 +10,8 @@ import numpy as np
 
 from recpilot.adapters.people import Numbering, as_fitted, only
 from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.protocol import Histories
@@ -63,11 +63,11 @@ class ImplicitModel(ListModel):
     def clip(self, scores: Floats) -> Floats:
         return scores
 
-    def _likes(self, rated: Rows) -> Rows:
+    def _likes(self, rated: CSR) -> CSR:
         likes = only(rated, rated.values >= self.like)
         return likes._replace(values=np.ones(len(likes.values)))
 
-    def _matrix(self, rows: Rows) -> Any:
+    def _matrix(self, rows: CSR) -> Any:
         from scipy.sparse import csr_matrix
 
         shape = rows.height, len(self.numbering.rated)

@@ -8,9 +8,9 @@ import numpy as np
 
 from recpilot.adapters.people import Numbering, each_row, only
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.model import Model
@@ -72,7 +72,7 @@ class LensKitModel(Model):
     def clip(self, scores: Floats) -> Floats:
         return scores if self.ranks else super().clip(scores)
 
-    def _given(self, rated: Rows) -> Rows:
+    def _given(self, rated: CSR) -> CSR:
         return only(rated, rated.values >= self.like)
 
     def _require_folding_in(self) -> None:
@@ -97,7 +97,7 @@ class LensKitModel(Model):
         people = self.numbering.histories(histories._replace(rated=self._given(histories.rated)))
         items, scores = self.numbering.items[items], np.full(len(who), np.nan)
         places = np.flatnonzero(items != UNKNOWN)
-        questions = Rows.gather(who[places], places, scores[places], people.rated.height)
+        questions = CSR.gather(who[places], places, scores[places], people.rated.height)
         rows = zip(people.users.tolist(), each_row(people.rated), each_row(questions), strict=True)
         for user, (rated, values), (asked, _) in rows:
             if len(rated) and len(asked):

@@ -6,21 +6,21 @@ from itertools import pairwise
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
-from recpilot.data.rows import Rows
 from recpilot.recommenders.protocol import Histories
 
 
-def each_row(rows: Rows) -> Iterator[tuple[Ints, Floats]]:
+def each_row(rows: CSR) -> Iterator[tuple[Ints, Floats]]:
     for first, last in pairwise(rows.starts.tolist()):
         yield rows.columns[first:last], rows.values[first:last]
 
 
-def only(rows: Rows, cells: Bools) -> Rows:
-    return Rows.gather(rows.rows[cells], rows.columns[cells], rows.values[cells], rows.height)
+def only(rows: CSR, cells: Bools) -> CSR:
+    return CSR.gather(rows.rows[cells], rows.columns[cells], rows.values[cells], rows.height)
 
 
-def as_fitted(histories: Histories, fitted: Rows) -> Ints:
+def as_fitted(histories: Histories, fitted: CSR) -> Ints:
     """Each person's row of `fitted`, if that is exactly their history, or else UNKNOWN."""
     pairs = zip(each_row(histories.rated), each_row(fitted.take(histories.users)), strict=True)
     same = [len(told[0]) > 0 and all(map(np.array_equal, told, known)) for told, known in pairs]
@@ -30,7 +30,7 @@ def as_fitted(histories: Histories, fitted: Rows) -> Ints:
 class Numbering:
     """Dense numbers for the users and the items that have ratings, which libraries insist on."""
 
-    def __init__(self, by_user: Rows, item_count: int) -> None:
+    def __init__(self, by_user: CSR, item_count: int) -> None:
         present = by_user.lengths > 0
         rated = np.bincount(by_user.columns, minlength=item_count) > 0
         # The extra place maps UNKNOWN to itself.
@@ -39,7 +39,7 @@ class Numbering:
         self.rated: Ints = np.flatnonzero(rated)
         self.fitted = self._rows(by_user.take(np.flatnonzero(present)))
 
-    def _rows(self, rows: Rows) -> Rows:
+    def _rows(self, rows: CSR) -> CSR:
         rows = rows._replace(columns=self.items[rows.columns])
         return only(rows, rows.columns != UNKNOWN)
 

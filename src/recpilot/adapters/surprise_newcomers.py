@@ -13,7 +13,7 @@ import numpy as np
 
 from recpilot.adapters.people import each_row
 from recpilot.arrays import Floats, Ints
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.errors import InputError
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import row_means
@@ -22,7 +22,7 @@ from recpilot.seeds import stream
 _STEPS = 4
 
 
-def by_row(rows: Rows, first: int = 0) -> dict[int, list[tuple[int, float]]]:
+def by_row(rows: CSR, first: int = 0) -> dict[int, list[tuple[int, float]]]:
     """The form of a trainset's `ur` and `ir`."""
     return {
         number: list(zip(columns.tolist(), values.tolist(), strict=True))

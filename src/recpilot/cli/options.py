@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from recpilot.data.reading.options import CATALOG_OPTIONS, ReadOptions
+from recpilot.reading.options import CATALOG_OPTIONS, ReadOptions
 
 RatingsFile: TypeAlias = Annotated[
     str, typer.Argument(metavar="RATINGS", help="A file of ratings or clicks, or a pilot database.")

@@ -47,10 +47,10 @@ def serve(
 
     With no arguments, it serves a generated example.
     """
-    from recpilot.data.reading.catalog import read_catalog
-    from recpilot.data.reading.ratings import read_ratings
     from recpilot.pilot.opening import open_pilot
     from recpilot.pilot.settings import read_settings
+    from recpilot.reading.catalog import read_catalog
+    from recpilot.reading.ratings import read_ratings
     from recpilot.web import serving
     from recpilot.web.site import parse_public_url
 
@@ -118,10 +118,10 @@ def estimate(
     It simulates the study on a catalogue of your size.
     """
     from recpilot.cli.progress import progress_bars
-    from recpilot.data.reading.catalog import read_catalog
     from recpilot.kernels.threads import cores
     from recpilot.pilot import planning
     from recpilot.pilot.settings import PilotSettings, read_settings
+    from recpilot.reading.catalog import read_catalog
 
     if (items is None) == (size is None):
         raise InputError("Give either --items or --size.")

@@ -11,7 +11,7 @@ from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE, Ratings
-from recpilot.data.summary import Account
+from recpilot.data.summary import ReadReport
 from recpilot.errors import InputError
 from recpilot.kernels.threads import cores
 
@@ -49,7 +49,7 @@ def assemble(
     *,
     scale: tuple[float, float] | None = None,
     catalog: Catalog | None = None,
-    account: Account | None = None,
+    account: ReadReport | None = None,
 ) -> Ratings:
     """Sort numbered columns by key, keep one row a key, and complete the account.
 
@@ -71,7 +71,7 @@ def assemble(
     span = (0.0, 1.0) if values is None else (float(kept.min()), float(kept.max()))
     if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
         raise InputError(f"Ratings from {span[0]:g} to {span[1]:g} do not fit the scale {scale}.")
-    account = account or Account()
+    account = account or ReadReport()
     totals = {
         "rows": count + sum(account.skipped.values()),
         "kept": len(keep),

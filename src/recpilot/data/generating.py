@@ -10,7 +10,7 @@ from recpilot.data.building import assemble
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import Ratings
-from recpilot.data.summary import Account
+from recpilot.data.summary import ReadReport
 from recpilot.frozen import Frozen
 from recpilot.seeds import stream
 
@@ -64,7 +64,7 @@ def generate(**dials: Any) -> Ratings:
         np.floor(50 * _YEAR + _YEAR * rng.random(len(values))) if world.timed else None,
         scale=None if world.implicit else world.scale,
         catalog=_catalog(world, item_ids, rng),
-        account=Account(source="generated data", generated=True),
+        account=ReadReport(source="generated data", generated=True),
     )
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 
 _KNOTS = 4000
 
@@ -30,12 +30,12 @@ class Periods:
         totals = np.bincount(self._cells(), values, size)[:size].astype(np.float32)
         return totals.reshape(self.count, self.width)
 
-    def popularity(self) -> Rows:
+    def popularity(self) -> CSR:
         """`totals()` as a sparse table. All-time counts break its ties."""
         cells, counts = np.unique(self._cells(), return_counts=True)
         periods, items = np.divmod(cells[cells < self.count * self.width], self.width)
         overall = np.bincount(self.items)[items] / (len(self.items) + 1)
-        return Rows.gather(periods, items, counts[: len(items)] + overall, self.count)
+        return CSR.gather(periods, items, counts[: len(items)] + overall, self.count)
 
     def around(self, times: Floats) -> tuple[Ints, Floats]:
         """For each time, the two nearest periods and their weights. Later times get the last."""
@@ -46,13 +46,13 @@ class Periods:
         weights = np.column_stack([1 + earlier - place, place - earlier])
         return periods, weights * ~np.isnan(times)[:, None]
 
-    def visits(self, moments: Rows) -> Rows:
+    def visits(self, moments: CSR) -> CSR:
         """For each row of times, its weight on the periods."""
         periods, weights = self.around(moments.values)
         cells = moments.rows.astype(np.int64)[:, None] * self.count + periods
         cells, which = np.unique(cells.ravel(), return_inverse=True)
         totals = np.bincount(which, weights.ravel(), len(cells)).astype(np.float64)
-        return Rows.gather(cells // self.count, cells % self.count, totals, moments.height)
+        return CSR.gather(cells // self.count, cells % self.count, totals, moments.height)
 
 
 def spans_time(ratings: Ratings) -> bool:

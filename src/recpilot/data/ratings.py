@@ -10,9 +10,9 @@ import numpy as np
 
 from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, Ids
-from recpilot.data.rows import Rows
-from recpilot.data.summary import Account, CatalogMatch, Summary
+from recpilot.data.summary import CatalogMatch, ReadReport, Summary
 
 NO_MODE = "(no mode)"
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Ratings:
     scale: tuple[float, float]
     implicit: bool = False
     catalog: Catalog | None = None
-    account: Account = field(default_factory=Account)
+    account: ReadReport = field(default_factory=ReadReport)
 
     def __post_init__(self) -> None:
         for column in (self.users, self.items, self.modes, self.values, self.times):
@@ -76,12 +76,12 @@ class Ratings:
         return self.derived(_pairs)
 
     @property
-    def by_user(self) -> Rows:
+    def by_user(self) -> CSR:
         """A row a user, sorted by item. Ratings of one item in several modes are averaged."""
         return self.derived(_by_user)
 
     @property
-    def by_item(self) -> Rows:
+    def by_item(self) -> CSR:
         """`by_user` with a row an item."""
         return self.derived(_by_item)
 
@@ -164,7 +164,7 @@ def _pairs(ratings: Ratings) -> Ints:
     return np.cumsum(new, dtype=np.int32) - 1
 
 
-def _by_user(ratings: Ratings) -> Rows:
+def _by_user(ratings: Ratings) -> CSR:
     users, items, values = ratings.users, ratings.items, ratings.values
     if len(ratings.mode_ids) > 1:
         first = np.diff(ratings.pairs, prepend=-1) != 0
@@ -172,8 +172,8 @@ def _by_user(ratings: Ratings) -> Rows:
         values = np.bincount(ratings.pairs, values) / np.bincount(ratings.pairs)
     starts = np.searchsorted(users, np.arange(len(ratings.user_ids) + 1, dtype=np.int32))
     # Copies are writable; read-only arrays would make numba compile every kernel twice.
-    return Rows(starts.astype(np.int64), items.copy(), values.astype(np.float64))
+    return CSR(starts.astype(np.int64), items.copy(), values.astype(np.float64))
 
 
-def _by_item(ratings: Ratings) -> Rows:
+def _by_item(ratings: Ratings) -> CSR:
     return ratings.by_user.transposed(len(ratings.item_ids))

@@ -5,7 +5,7 @@ from typing import Literal
 from recpilot.frozen import Frozen
 
 
-class Account(Frozen):
+class ReadReport(Frozen):
     """Where every row of the source went: `rows` = `kept` + `duplicates` + all `skipped`."""
 
     source: str = "a table in memory"
@@ -37,4 +37,4 @@ class Summary(Frozen):
     modes: dict[str, int]  # mode -> ratings; empty where the data has no modes
     timed: bool
     catalog: CatalogMatch | None
-    account: Account
+    account: ReadReport

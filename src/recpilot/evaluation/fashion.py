@@ -10,10 +10,10 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.periods import Periods, spans_time
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.evaluation.holdout import Holdout
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.lists import tie_breaks, top_of_rows
@@ -37,9 +37,9 @@ class RecentPopularity:
 @dataclass(frozen=True)
 class Fashions:
     periods: Periods
-    table: Rows
+    table: CSR
 
-    def lists(self, holdout: Holdout, length: int, seed: int) -> Rows:
+    def lists(self, holdout: Holdout, length: int, seed: int) -> CSR:
         visits = self.periods.visits(holdout.hidden._replace(values=holdout.times))
         ties = tie_breaks(self.periods.width, seed)
         return top_of_rows(visits, self.table, holdout.histories.rated, ties, length)

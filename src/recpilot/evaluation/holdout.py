@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.periods import mean_times
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.recommenders.protocol import Histories
 
 LEAST_HISTORY = 3
@@ -21,7 +21,7 @@ class Holdout:
 
     known: Ratings  # all that models may learn from
     histories: Histories
-    hidden: Rows  # an item that is not in `known`'s numbering is UNKNOWN
+    hidden: CSR  # an item that is not in `known`'s numbering is UNKNOWN
     modes: Ints  # of each hidden rating
     times: Floats  # likewise; for an undated one, its user's middle, or NaN
     # What all models that were fitted on the same ratings need, worked out once.
@@ -39,7 +39,7 @@ class Holdout:
         """Some of the hidden ratings, with the histories that `known` has for their users."""
         people, who = np.unique(self.hidden.rows[cells], return_inverse=True)
         _, items, values = self.hidden
-        hidden = Rows.gather(who, items[cells], values[cells], len(people))
+        hidden = CSR.gather(who, items[cells], values[cells], len(people))
         histories = Histories.of(known, self.histories.users[people])
         return Holdout(known, histories, hidden, self.modes[cells], self.times[cells])
 
@@ -53,7 +53,7 @@ def sample(users: Ints, cap: int, rng: np.random.Generator) -> Ints:
     return users if len(users) <= cap else np.sort(rng.choice(users, cap, replace=False))
 
 
-def shuffled_places(rows: Rows, rng: np.random.Generator) -> Ints:
+def shuffled_places(rows: CSR, rng: np.random.Generator) -> Ints:
     """For each cell, its place in a random order of its row."""
     owners = rows.rows
     places = np.empty(len(owners), np.int64)
@@ -73,7 +73,7 @@ def hide(ratings: Ratings, users: Ints, counts: Ints | int, rng: np.random.Gener
     rows = pairs[ratings.pairs]
     known = ratings.take(~rows)
     who = np.searchsorted(users, ratings.users[rows])
-    hidden = Rows.gather(who, ratings.items[rows], ratings.values[rows], len(users))
+    hidden = CSR.gather(who, ratings.items[rows], ratings.values[rows], len(users))
     times = np.full(len(who), np.nan) if ratings.times is None else ratings.times[rows]
     if ratings.times is not None and np.isnan(times).any():
         times = np.where(np.isnan(times), ratings.derived(mean_times)[users[who]], times)
@@ -119,7 +119,7 @@ def hide_future(
         return None
     future &= np.isin(owners, users)
     who, items = np.searchsorted(users, owners[future]), item_numbers[ratings.items[future]]
-    hidden = Rows.gather(who, items, ratings.values[future], len(users))
+    hidden = CSR.gather(who, items, ratings.values[future], len(users))
     histories = Histories.of(known, users)
     return Holdout(known, histories, hidden, ratings.modes[future], ratings.times[future])
 

@@ -7,8 +7,8 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.evaluation.contest import Lineup, Measured
 from recpilot.evaluation.fashion import Fashions, RecentPopularity
 from recpilot.evaluation.holdout import Holdout
@@ -81,7 +81,7 @@ def measure_lists(
     return Measured(quality.credit, figures)
 
 
-def _completed(own: Rows, ratings: Ratings, histories: Histories, length: int, seed: int) -> Rows:
+def _completed(own: CSR, ratings: Ratings, histories: Histories, length: int, seed: int) -> CSR:
     """Each short list, followed by the popular items that are not in it yet."""
     short = np.flatnonzero(own.lengths < length)
     if not len(short):
@@ -91,7 +91,7 @@ def _completed(own: Rows, ratings: Ratings, histories: Histories, length: int, s
     listers = np.concatenate([own.rows, short[popular.rows]])
     items = np.concatenate([own.columns, popular.columns])
     new = np.sort(np.unique(listers * item_count + items, return_index=True)[1])
-    return Rows.gather(listers[new], items[new], np.zeros(len(new)), own.height)
+    return CSR.gather(listers[new], items[new], np.zeros(len(new)), own.height)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 
 
 class ListQuality(NamedTuple):
@@ -17,7 +17,7 @@ class ListQuality(NamedTuple):
     catalog_coverage: float  # the share of items in any list
 
 
-def list_quality(lists: Rows, relevant: Rows, n: int, item_count: int) -> ListQuality:
+def list_quality(lists: CSR, relevant: CSR, n: int, item_count: int) -> ListQuality:
     """`lists` holds items, best first. `relevant` holds items with their linear gains."""
     listers, owners = lists.rows, relevant.rows
     places = np.arange(len(listers)) - lists.starts[listers]

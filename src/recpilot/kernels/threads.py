@@ -13,7 +13,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Crew:
+class CoreBudget:
     """A budget of cores. A thread at work holds one, and borrows idle ones for a long kernel."""
 
     def __init__(self, idle: int) -> None:
@@ -21,7 +21,7 @@ class Crew:
         self.stopped = threading.Event()
 
 
-CREW: ContextVar[Crew] = ContextVar("crew", default=Crew(cores() - 1))  # noqa: B039 shared on purpose
+BUDGET: ContextVar[CoreBudget] = ContextVar("budget", default=CoreBudget(cores() - 1))  # noqa: B039 shared on purpose
 
 
 def in_blocks(kernel: Callable[..., None], count: int, block: int, *arguments: Any) -> None:
@@ -31,13 +31,13 @@ def in_blocks(kernel: Callable[..., None], count: int, block: int, *arguments: A
     """
     if count <= block:
         return kernel(0, count, *arguments)
-    crew = CREW.get()
+    budget = BUDGET.get()
     firsts = iter(range(0, count, block))
     over = threading.Event()
 
     def work(recruit: Callable[[], None] = lambda: None) -> None:
         for first in firsts:
-            if crew.stopped.is_set() or over.is_set():
+            if budget.stopped.is_set() or over.is_set():
                 raise CancelledError
             recruit()
             kernel(first, min(first + block, count), *arguments)
@@ -46,9 +46,9 @@ def in_blocks(kernel: Callable[..., None], count: int, block: int, *arguments: A
         helpers: list[Future[None]] = []
 
         def recruit() -> None:
-            while len(helpers) + 1 < count / block and crew.idle.acquire(blocking=False):
+            while len(helpers) + 1 < count / block and budget.idle.acquire(blocking=False):
                 helpers.append(pool.submit(work))
-                helpers[-1].add_done_callback(lambda _: crew.idle.release())
+                helpers[-1].add_done_callback(lambda _: budget.idle.release())
 
         try:
             work(recruit)

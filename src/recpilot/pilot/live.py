@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recpilot.data.ratings import Ratings
-from recpilot.kernels.threads import CREW, Crew
+from recpilot.kernels.threads import BUDGET, CoreBudget
 from recpilot.pilot.changes import Cells, Change, cells_of, merged
 from recpilot.pilot.models import Models
 from recpilot.pilot.settings import PilotSettings
@@ -91,7 +91,7 @@ class Live:
         return Models(ratings, self.settings) if ratings else None
 
     def _keep_fresh(self) -> None:
-        CREW.set(Crew(0))  # the other cores are for requests
+        BUDGET.set(CoreBudget(0))  # the other cores are for requests
         while self._wake.wait() and not self._stop.wait(self.settings.refresh_seconds):
             self._wake.clear()
             try:

@@ -11,7 +11,7 @@ from recpilot.data.building import Numbered, assemble
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import Ratings
-from recpilot.data.summary import Account
+from recpilot.data.summary import ReadReport
 from recpilot.pilot import schema
 
 
@@ -57,5 +57,5 @@ def load_ratings(connection: Connection) -> Ratings | None:
         None if np.isnan(table[4]).all() else table[4],
         scale=(scale["low"], scale["high"]),
         catalog=load_catalog(connection),
-        account=Account(source="a pilot study", generated=generated),
+        account=ReadReport(source="a pilot study", generated=generated),
     )

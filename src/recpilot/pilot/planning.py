@@ -11,6 +11,7 @@ from recpilot.errors import InputError
 from recpilot.evaluation.holdout import LEAST_HISTORY
 from recpilot.pilot.browsing import draw_set
 from recpilot.pilot.settings import PilotSettings
+from recpilot.running.runner import Progress, Runner
 from recpilot.seeds import stream
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.curve import run_curve
@@ -19,7 +20,6 @@ from recpilot.studies.accuracy.trials import Plan
 from recpilot.studies.context import Context
 from recpilot.studies.controls import TYPICAL_TASTE
 from recpilot.studies.design import USUAL_HIDDEN, Design
-from recpilot.studies.runner import Progress, Runner
 
 SIZES = 50, 100, 200, 400, 800, 1600, 3200
 DEPTHS = 20, 40, 60  # items each, to try beyond the study's minimum; the guide advises 40

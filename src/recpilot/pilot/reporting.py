@@ -33,8 +33,8 @@ class Report(NamedTuple):
 def make_report(source: str) -> Report:
     from recpilot.report.outline import VERDICT_WORDS, outline
     from recpilot.report.page import render
+    from recpilot.running.runner import Runner
     from recpilot.studies.assessment import ALL_STUDIES, run_studies
-    from recpilot.studies.runner import Runner
     from recpilot.studies.settings import Settings
 
     ratings = read_pilot(source)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.kernels.measure import COSINE, Measure, with_workspace
 from recpilot.kernels.neighbors import merge_band
 from recpilot.kernels.panels import LANES, SLAB, Slabs, fill_slabs, panel_products
@@ -19,7 +19,7 @@ _CELLS_A_BAND = 4_000_000
 _RATINGS_A_BLOCK = 400_000
 
 
-def panels_pay(by_user: Rows, counts: Ints, measure: Measure) -> bool:
+def panels_pay(by_user: CSR, counts: Ints, measure: Measure) -> bool:
     """Whether panels beat sparse visits, for items with these counts of ratings."""
     if measure.method != COSINE or not 1e-9 < measure.norms.max() < 1e15:  # squares fit float32
         return False
@@ -30,7 +30,7 @@ def panels_pay(by_user: Rows, counts: Ints, measure: Measure) -> bool:
     return bool(2 * passes + 2 * len(falling) ** 2 < np.square(by_user.lengths).sum())
 
 
-def nearest_by_panels(by_user: Rows, counts: Ints, measure: Measure, keys: Ints) -> None:
+def nearest_by_panels(by_user: CSR, counts: Ints, measure: Measure, keys: Ints) -> None:
     """Fill `keys` as `most_similar` would, with each item as a query."""
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     slabs, merge = _slabs(by_user, order, len(counts)), with_workspace(merge_band, measure)
@@ -45,7 +45,7 @@ def nearest_by_panels(by_user: Rows, counts: Ints, measure: Measure, keys: Ints)
         start += panels * LANES
 
 
-def _slabs(by_user: Rows, order: Ints, item_count: int) -> Slabs:
+def _slabs(by_user: CSR, order: Ints, item_count: int) -> Slabs:
     places = np.zeros(item_count, np.int32)
     places[order] = np.arange(len(order))
     starts = np.zeros((math.ceil(by_user.height / SLAB), len(order) + 2), np.int64)

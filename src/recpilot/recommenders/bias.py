@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
 from recpilot.kernels.offsets import split_ratings, sweep_offsets
 from recpilot.recommenders.model import Model
@@ -66,7 +66,7 @@ class Offsets:
         variance = max(np.square(offsets).sum() / freedom, self.least_noise)
         return float(np.clip(self.noise / variance, 0.25, 250))
 
-    def split(self, rated: Rows, only_varied: bool = False) -> tuple[Floats, Floats]:
+    def split(self, rated: CSR, only_varied: bool = False) -> tuple[Floats, Floats]:
         """Each person's offset, and the residual of each of their ratings.
 
         With `only_varied`, someone who gives one rating to everything has residuals of 0.
@@ -75,7 +75,7 @@ class Offsets:
         split_ratings(*rated, self.mean, self.items, self.user_shrinkage, only_varied, *parts)
         return parts
 
-    def regression(self, rated: Rows) -> tuple[Floats, Floats, Floats]:
+    def regression(self, rated: CSR) -> tuple[Floats, Floats, Floats]:
         """Each person's typical item offset x̄, then Σ (x − x̄)·residual and Σ (x − x̄)²."""
         quality = self.items[rated.columns]
         typical = rated.sums(quality) / np.maximum(rated.lengths, 1)
@@ -100,7 +100,7 @@ class BiasModel(Model):
         """Fitted on first use, which may never come for a fallback."""
         return self.ratings.derived(Offsets)
 
-    def lines(self, rated: Rows) -> tuple[Floats, Floats]:
+    def lines(self, rated: CSR) -> tuple[Floats, Floats]:
         """Each person's prediction as intercept + slope × item offset."""
         intercepts = self.offsets.mean + self.offsets.split(rated)[0]
         if not self.settings.slopes:
@@ -110,7 +110,7 @@ class BiasModel(Model):
         slopes = variance * products / (variance * squares + self.offsets.noise)
         return intercepts - slopes * typical, 1 + slopes
 
-    def unclipped(self, rated: Rows, who: Ints, items: Ints) -> Floats:
+    def unclipped(self, rated: CSR, who: Ints, items: Ints) -> Floats:
         intercepts, slopes = self.lines(rated)
         return intercepts[who] + slopes[who] * self.offsets.items[items]
 

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
 from recpilot.kernels.least_squares import solve_rows
 from recpilot.kernels.threads import in_blocks
@@ -52,17 +52,17 @@ class FactorsModel(Model):
             users = self._solve(by_user, self.items, self.offsets.user_shrinkage)
             self.items = self._solve(by_item, users, self.offsets.item_shrinkage)
 
-    def _standard(self, rows: Rows) -> Rows:
+    def _standard(self, rows: CSR) -> CSR:
         return rows._replace(values=(rows.values - self.offsets.mean) / self.unit)
 
-    def _solve(self, rows: Rows, fixed: Floats, shrinkage: float) -> Floats:
+    def _solve(self, rows: CSR, fixed: Floats, shrinkage: float) -> Floats:
         solved = np.zeros((rows.height, fixed.shape[1]), np.float32)
         penalties = self.settings.regularization * np.sqrt(rows.lengths + 20)
         block = rows.block(100_000)
         in_blocks(solve_rows, rows.height, block, *rows, fixed, shrinkage, penalties, solved)
         return solved
 
-    def _people(self, rated: Rows) -> Floats:
+    def _people(self, rated: CSR) -> Floats:
         """The same step as in the fit, so that a newcomer is treated like a fitted user."""
         people = self._solve(self._standard(rated), self.items, self.offsets.user_shrinkage)
         people[rated.lengths == 0] = np.nan

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
 from recpilot.kernels.conjugate_gradient import refine_rows
 from recpilot.kernels.least_squares import add_gram
@@ -62,7 +62,7 @@ class ImplicitFactorsModel(ListModel):
         add_gram(fixed, np.empty(gram.shape, np.float32), gram)
         return (gram + np.tril(gram, -1).T).astype(np.float32)
 
-    def _refine(self, rows: Rows, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
+    def _refine(self, rows: CSR, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
         arguments = rows.starts, rows.columns, fixed, gram, float(self.settings.confidence)
 
         def refine(first: int, last: int) -> None:

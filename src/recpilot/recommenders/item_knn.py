@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
@@ -48,7 +48,7 @@ class ItemNeighbors(Model):
         by_user = ratings.derived(fitted_residuals)[0] if shrunk else ratings.by_user
         return Candidates(self.settings, by_user, len(ratings.item_ids))
 
-    def _by_item(self) -> Rows:
+    def _by_item(self) -> CSR:
         ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
         return ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
 
@@ -62,7 +62,7 @@ class ItemNeighbors(Model):
     def recommend(self, history: History, n: int = 10) -> list[Recommendation]:
         return self._visitors.recommend(history, n) or super().recommend(history, n)
 
-    def nearest(self, n: int) -> Rows:
+    def nearest(self, n: int) -> CSR:
         """Each item's `n` most similar items, by number, best first."""
         return self._candidates.nearest_to_each(self._by_item, n)
 
@@ -81,17 +81,17 @@ class ItemVotes(ItemNeighbors, ListModel):
         self.settings = settings
 
     @cached_property
-    def table(self) -> Rows:
+    def table(self) -> CSR:
         return self.nearest(self.settings.neighbors)
 
     def score_all(self, histories: Histories) -> Floats:
         return votes(histories.rated, self.table, len(self.ratings.item_ids))
 
-    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         rated, table = histories.rated, self.table
         return top_of_rows(rated, table, rated, tie_breaks(table.height, seed), n)
 
-    def top(self, histories: Histories, n: int) -> Rows:
+    def top(self, histories: Histories, n: int) -> CSR:
         return self.ranked(histories, n, 0)
 
     def _visitor_lists(self) -> VisitorLists:
@@ -109,7 +109,7 @@ class ItemKNNModel(ItemNeighbors):
     def _means(self) -> Floats:
         return row_means(self.ratings.by_item)
 
-    def _deviations(self, rated: Rows) -> Rows:
+    def _deviations(self, rated: CSR) -> CSR:
         if self.settings.center == "bias":
             return residuals(self.bias.offsets, rated)
         return rated._replace(values=rated.values - self._means[rated.columns])
@@ -132,7 +132,7 @@ class ItemKNNModel(ItemNeighbors):
         by_bias = self.settings.center == "bias"
         return taste + (self.bias.score_all(histories) if by_bias else self._means)
 
-    def _weigh(self, rated: Rows) -> tuple[Rows, Averaging]:
+    def _weigh(self, rated: CSR) -> tuple[CSR, Averaging]:
         """`score_all` in the terms of the list kernel."""
         damping = float(self.settings.damping)
         if self.settings.center == "mean":
@@ -140,9 +140,9 @@ class ItemKNNModel(ItemNeighbors):
         offsets = self.bias.offsets
         generosity, deviations = offsets.split(rated, only_varied=True)
         averaging = Averaging(offsets.mean + generosity, offsets.items, damping)
-        return Rows(rated.starts, rated.columns, deviations), averaging
+        return CSR(rated.starts, rated.columns, deviations), averaging
 
-    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         (weights, averaging), table = self._weigh(histories.rated), self._votes.table
         ties = tie_breaks(table.height, seed)
         return top_of_rows(weights, table, histories.rated, ties, n, averaging)
@@ -151,7 +151,7 @@ class ItemKNNModel(ItemNeighbors):
         weigh = None if self.settings.similarity == "cosine" else self._weigh
         return VisitorLists(self, self._votes.table, weigh)
 
-    def top(self, histories: Histories, n: int) -> Rows:
+    def top(self, histories: Histories, n: int) -> CSR:
         if self.settings.similarity == "cosine":
             return self._votes.top(histories, n)
         return super().top(histories, n)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.kernels.lists import (
     SUMMING,
     Averaging,
@@ -17,7 +17,7 @@ from recpilot.kernels.lists import (
     best_unseen,
     close_gaps,
 )
-from recpilot.kernels.threads import CREW, in_blocks
+from recpilot.kernels.threads import BUDGET, in_blocks
 from recpilot.recommenders.protocol import Histories, Scorer
 from recpilot.seeds import stream
 
@@ -46,14 +46,14 @@ def blocks(histories: Histories, item_count: int) -> Iterator[tuple[slice, Histo
         yield block, histories if people <= step else histories.take(np.arange(people)[block])
 
 
-def summed_rows(weights: Rows, table: Rows, width: int) -> Floats:
+def summed_rows(weights: CSR, table: CSR, width: int) -> Floats:
     """For each row of `weights`, the weighted sum of the rows of `table` that it names."""
     totals = np.zeros((weights.height, width))
     add_rows(weights, table, totals)
     return totals
 
 
-def votes(weights: Rows, table: Rows, width: int) -> Floats:
+def votes(weights: CSR, table: CSR, width: int) -> Floats:
     """`summed_rows`, with no opinion of the items that got no vote."""
     totals = summed_rows(weights, table, width)
     totals[totals == 0] = np.nan
@@ -70,20 +70,20 @@ def score_all(scorer: Scorer, histories: Histories, item_count: int) -> Floats:
     return np.array(scorer.score(histories, who, items), np.float64).reshape(people, item_count)
 
 
-def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, seed: int = 0) -> Rows:
+def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, seed: int = 0) -> CSR:
     """Each person's `n` best unseen items, best first; fewer where the scorer has no opinion.
 
     A scorer may offer a faster way to the same lists, as `ranked(histories, n, seed)`.
     """
     if hasattr(scorer, "ranked"):
-        lists: Rows = scorer.ranked(histories, n, seed)
+        lists: CSR = scorer.ranked(histories, n, seed)
         return lists
     people, step = histories.rated.height, max(1, _CELLS_AT_ONCE // item_count)
     items, best = _empty_lists(people, min(n, item_count))
-    ties, crew = tie_breaks(item_count, seed), CREW.get()
+    ties, budget = tie_breaks(item_count, seed), BUDGET.get()
 
     def rank(first: int, last: int) -> None:
-        CREW.set(crew)  # the scorer's own kernels borrow from the same budget of cores
+        BUDGET.set(budget)  # the scorer's own kernels borrow from the same budget of cores
         part = histories if people <= step else histories.take(np.arange(first, last))
         scores = score_all(scorer, part, item_count)
         best_unseen(scores, part.rated, ties, items[first:last], best[first:last])
@@ -93,13 +93,13 @@ def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, see
 
 
 def top_of_rows(
-    weights: Rows,
-    table: Rows,
-    seen: Rows,
+    weights: CSR,
+    table: CSR,
+    seen: CSR,
     ties: Floats,
     n: int,
     averaging: Averaging = SUMMING,
-) -> Rows:
+) -> CSR:
     """The lists that `votes` gives, at a cost that follows the votes and not the catalogue."""
     people = weights.height
     items, best = _empty_lists(people, min(n, len(ties)))
@@ -124,8 +124,8 @@ def _empty_lists(people: int, length: int) -> tuple[Ints, Floats]:
     return np.empty((people, length), np.int32), np.empty((people, length))
 
 
-def _filled(items: Ints, best: Floats) -> Rows:
+def _filled(items: Ints, best: Floats) -> CSR:
     starts = np.empty(len(items) + 1, np.int64)
     items, best = items.ravel(), best.ravel()
     count = close_gaps(items, best, starts)
-    return Rows(starts, items[:count], best[:count])
+    return CSR(starts, items[:count], best[:count])

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.frozen import Frozen
 from recpilot.kernels.logistic import logistic_sums
 from recpilot.recommenders.model import Model
@@ -53,7 +53,7 @@ class _Fit:
                 self.slopes, by_item[:, 2:], slope_shrinkage, noise
             )
 
-    def sums(self, rated: Rows, users: Floats) -> tuple[Floats, Floats, float]:
+    def sums(self, rated: CSR, users: Floats) -> tuple[Floats, Floats, float]:
         tables = np.zeros((rated.height, 2)), np.zeros((len(self.items), 4))
         scale = float(self.low), float(self.span), self.level
         return *tables, logistic_sums(rated[:], *scale, users, self.items, self.slopes, *tables)

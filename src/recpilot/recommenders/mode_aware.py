@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, as_text
 from recpilot.data.modes import in_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.factors import Factors
@@ -161,7 +161,7 @@ class ModeAwareModel(Model):
         if last is not None:
             kept &= np.cumsum(lengths)[who] - np.arange(len(who)) <= last
         cells = np.flatnonzero(kept)[items[kept].argsort()]
-        rated = Rows.gather(who[cells], items[cells], values[cells], len(lengths))
+        rated = CSR.gather(who[cells], items[cells], values[cells], len(lengths))
         return Histories(rated, np.full(len(lengths), UNKNOWN, np.int32))
 
     def _latest(self, history: History, last: int) -> Histories:
@@ -169,7 +169,7 @@ class ModeAwareModel(Model):
             return self.history_of(dict(list(history.items())[-last:]))
         (_, items, values), users = self.history_of(history)
         starts = np.array([0, min(len(items), last)], np.int64)
-        return Histories(Rows(starts, items[-last:], values[-last:]), users)
+        return Histories(CSR(starts, items[-last:], values[-last:]), users)
 
     def _pooled_and_own(self, history: Any, mode: int) -> tuple[Histories, Histories]:
         """One person's ratings in all modes, leveled, and in this mode."""
@@ -186,7 +186,7 @@ class ModeAwareModel(Model):
     def _leveled(self, own: Histories, mode: int) -> Histories:
         starts, items, values = own.rated
         shift = 0.0 if mode == UNKNOWN else self.shifts[mode]
-        return Histories(Rows(starts, items, values - shift), own.users)
+        return Histories(CSR(starts, items, values - shift), own.users)
 
     def _number(self, mode: object) -> int:
         number = self.ratings.mode_ids.numbers.get(as_text(mode))
@@ -213,14 +213,14 @@ def _fitted(ratings: Ratings, user: int) -> Histories:
     """`Histories.of` for one user, by slicing."""
     starts, items, values = ratings.by_user
     first, last = (0, 0) if user == UNKNOWN else starts[user : user + 2].tolist()
-    rated = Rows(np.array([0, last - first], np.int64), items[first:last], values[first:last])
+    rated = CSR(np.array([0, last - first], np.int64), items[first:last], values[first:last])
     return Histories(rated, np.array([user], np.int32))
 
 
 def _stacked(people: Sequence[Histories]) -> Histories:
     _, items, values = zip(*(person.rated for person in people), strict=True)
     starts = np.cumsum([0, *map(len, items)], dtype=np.int64)
-    rated = Rows(starts, np.concatenate(items), np.concatenate(values))
+    rated = CSR(starts, np.concatenate(items), np.concatenate(values))
     return Histories(rated, np.concatenate([person.users for person in people]))
 
 

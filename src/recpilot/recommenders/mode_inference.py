@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.modes import in_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.kernels.mode_evidence import add_normal_evidence
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.factors import Factors
@@ -50,7 +50,7 @@ class ModeInference:
         # A mode with few ratings borrows the pooled noise.
         self.noise = (sizes * [model.offsets.noise for model in own] + 100 * noise) / (sizes + 100)
 
-    def probabilities(self, rated: Rows) -> Floats:
+    def probabilities(self, rated: CSR) -> Floats:
         """A row a visitor and a column a mode. Give at most `MOST_RATINGS` of each visitor."""
         evidence = np.tile(np.log(self.prior), (rated.height, 1))
         np.add.at(evidence, rated.rows, self.choice.T[rated.columns])

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from recpilot.arrays import Array, Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, as_text
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.recommenders.lists import top_lists
 from recpilot.recommenders.protocol import Histories
@@ -49,7 +49,7 @@ class Model(ABC):
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
         """See `Scorer`. A model without a fallback also scores the item UNKNOWN."""
 
-    def top(self, histories: Histories, n: int) -> Rows:
+    def top(self, histories: Histories, n: int) -> CSR:
         """Each person's best unseen items, without the fallback's."""
         lists = top_lists(self, histories, len(self.ratings.item_ids), n)
         return lists._replace(values=self.clip(lists.values))
@@ -136,7 +136,7 @@ class Model(ABC):
             return self.history_of({item: value for item, value in pairs if item in numbers})
         ratings = repeat(1.0) if self.ratings.implicit else history.values()
         values, order = np.fromiter(ratings, np.float64, len(items)), items.argsort()
-        rows = Rows(np.array([0, len(items)], np.int64), items[order], values[order])
+        rows = CSR(np.array([0, len(items)], np.int64), items[order], values[order])
         return Histories(rows, np.array([UNKNOWN], np.int32))
 
 
@@ -174,7 +174,7 @@ def _check_length(n: int) -> None:
         raise InputError(f"n must be at least 1, not {n}.")
 
 
-def _row(rows: Rows, number: int) -> tuple[Ints, Floats]:
+def _row(rows: CSR, number: int) -> tuple[Ints, Floats]:
     cells = slice(rows.starts[number], rows.starts[number + 1])
     return rows.columns[cells], rows.values[cells]
 

@@ -6,14 +6,14 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 
 
 class Histories(NamedTuple):
     """What some people have rated, a row a person, in the item numbers of the fitted ratings."""
 
-    rated: Rows
+    rated: CSR
     # Each person's number in the fitted ratings, or UNKNOWN, so that nobody is their own neighbour.
     users: Ints
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import UnsuitableDataError
 from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
@@ -41,14 +41,12 @@ class ReferenceGroup(Frozen):
 class Raters:
     """The users who may join a group: rows of (user, rating), and each rating's user's mean."""
 
-    def __init__(self, lists: Rows, means: Floats, count: int) -> None:
+    def __init__(self, lists: CSR, means: Floats, count: int) -> None:
         self.candidates = Candidates(NeighborSettings(similarity="pearson"), lists, count)
         self.deviations = lists._replace(values=lists.values - means)
         self.count = count
 
-    def shifts(
-        self, queries: Rows, selves: Ints, targets: tuple[Ints, Ints], sizes: Ints
-    ) -> Floats:
+    def shifts(self, queries: CSR, selves: Ints, targets: tuple[Ints, Ints], sizes: Ints) -> Floats:
         """How far each target lies above its person's mean: a column for each rising group size.
 
         `targets` holds where each query's targets start, and each target's rows of the lists.

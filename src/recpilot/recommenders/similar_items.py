@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from recpilot.data.csr import CSR
 from recpilot.data.ids import Ids, as_text
-from recpilot.data.rows import Rows
 
 
 class SimilarItems(Mapping[str, list[tuple[str, float]]]):
     """item -> [(similar item, similarity), ...], best first. `rows` holds the same by number."""
 
-    def __init__(self, ids: Ids, rows: Rows) -> None:
+    def __init__(self, ids: Ids, rows: CSR) -> None:
         self.ids = ids
         self.rows = rows
 

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
@@ -60,25 +60,25 @@ class NeighborSettings(Frozen):
         return self.model_copy(update={"similarity": self.similarity or default})
 
 
-def residuals(offsets: Offsets, rated: Rows) -> Rows:
+def residuals(offsets: Offsets, rated: CSR) -> CSR:
     """What Bias leaves unexplained. Someone who gives one rating to everything shows no taste."""
-    return Rows(rated.starts, rated.columns, offsets.split(rated, only_varied=True)[1])
+    return CSR(rated.starts, rated.columns, offsets.split(rated, only_varied=True)[1])
 
 
-def fitted_residuals(ratings: Ratings) -> tuple[Rows, Rows]:
+def fitted_residuals(ratings: Ratings) -> tuple[CSR, CSR]:
     """The residuals of the fitted ratings, by user and by item."""
     by_user = residuals(ratings.derived(Offsets), ratings.by_user)
     return by_user, by_user.transposed(len(ratings.item_ids))
 
 
-def row_means(rows: Rows) -> Floats:
+def row_means(rows: CSR) -> Floats:
     return rows.sums(rows.values) / np.maximum(rows.lengths, 1)
 
 
 class Candidates:
     """The users, or the items, among whom neighbours are sought."""
 
-    def __init__(self, settings: NeighborSettings, postings: Rows, count: int) -> None:
+    def __init__(self, settings: NeighborSettings, postings: CSR, count: int) -> None:
         self.settings = settings
         self.postings = postings
         self.count = count
@@ -104,7 +104,7 @@ class Candidates:
     def _by_rank(self) -> Ints:
         return np.argsort(self.measure.ranks).astype(np.int32)
 
-    def _block(self, queries: Rows) -> int:
+    def _block(self, queries: CSR) -> int:
         visits = len(queries.columns) * self._visits // (len(self.postings.columns) + 1) + 1
         return min(max(_VISITS_A_BLOCK * queries.height // visits, 4), 1024)
 
@@ -114,7 +114,7 @@ class Candidates:
         return int(np.square(self.postings.lengths).sum())
 
     def weighted_means(
-        self, queries: Rows, selves: Ints, query: Ints, lists: Rows, listed: Ints
+        self, queries: CSR, selves: Ints, query: Ints, lists: CSR, listed: Ints
     ) -> Floats:
         """For each k, the weighted mean of row `listed[k]` of `lists`, as seen from `query[k]`."""
         starts, order = group(query.astype(np.int32), queries.height)
@@ -137,7 +137,7 @@ class Candidates:
         unsorted[order] = means
         return unsorted
 
-    def nearest(self, queries: Rows, selves: Ints, n: int) -> Rows:
+    def nearest(self, queries: CSR, selves: Ints, n: int) -> CSR:
         """Each query's `n` most similar candidates, best first, if they are similar at all."""
         keys = np.zeros((queries.height, min(n, self.count)), np.int64)
         arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
@@ -145,7 +145,7 @@ class Candidates:
         in_blocks(kernel, queries.height, self._block(queries), *arguments)
         return self._unpacked(keys)
 
-    def nearest_to_each(self, rows: Callable[[], Rows], n: int) -> Rows:
+    def nearest_to_each(self, rows: Callable[[], CSR], n: int) -> CSR:
         """`nearest` for the candidates themselves. `rows` gives the transposed postings."""
         counts = self._totals[0]
         if not panels_pay(self.postings, counts, self.measure):
@@ -154,7 +154,7 @@ class Candidates:
         nearest_by_panels(self.postings, counts, self.measure, keys)
         return self._unpacked(keys)
 
-    def _unpacked(self, keys: Ints) -> Rows:
+    def _unpacked(self, keys: Ints) -> CSR:
         starts, block = np.zeros(len(keys) + 1, np.int64), 1 + _KEYS_A_BLOCK // keys.shape[1]
 
         def sort(first: int, last: int) -> None:
@@ -163,6 +163,6 @@ class Candidates:
 
         in_blocks(sort, len(keys), block)
         np.cumsum(starts, out=starts)
-        rows = Rows(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+        rows = CSR(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
         in_blocks(unpack_keys, len(keys), block, keys, self.measure, self._by_rank, rows)
         return rows

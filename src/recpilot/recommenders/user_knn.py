@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
@@ -42,7 +42,7 @@ class UserVotes(ListModel):
         nearest = self.candidates.nearest(*histories, self.settings.neighbors)
         return votes(nearest, self.ratings.by_user, len(self.ratings.item_ids))
 
-    def ranked(self, histories: Histories, n: int, seed: int) -> Rows:
+    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         nearest = self.candidates.nearest(*histories, self.settings.neighbors)
         ties = tie_breaks(len(self.ratings.item_ids), seed)
         return top_of_rows(nearest, self.ratings.by_user, histories.rated, ties, n)
@@ -63,11 +63,11 @@ class UserKNNModel(Model):
         postings = ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
         self.candidates = Candidates(settings, postings, len(ratings.user_ids))
 
-    def _queries(self, rated: Rows) -> Rows:
+    def _queries(self, rated: CSR) -> CSR:
         shrunk = self.settings.similarity == "shrunk"
         return residuals(self.bias.offsets, rated) if shrunk else rated
 
-    def nearest(self, histories: Histories, n: int) -> Rows:
+    def nearest(self, histories: Histories, n: int) -> CSR:
         """Each person's `n` most similar fitted users, best first."""
         return self.candidates.nearest(self._queries(histories.rated), histories.users, n)
 

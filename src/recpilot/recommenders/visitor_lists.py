@@ -7,18 +7,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.kernels.lists import SUMMING, Averaging, best_of_rows
 from recpilot.recommenders.lists import scratch, tie_breaks
 from recpilot.recommenders.model import Model, Recommendation
 
-Weighing: TypeAlias = Callable[[Rows], tuple[Rows, Averaging]]
+Weighing: TypeAlias = Callable[[CSR], tuple[CSR, Averaging]]
 
 
 class VisitorLists:
     """A short cut for the usual case of `Model.recommend`, where Python takes most of the time."""
 
-    def __init__(self, model: Model, table: Rows, weigh: Weighing | None = None) -> None:
+    def __init__(self, model: Model, table: CSR, weigh: Weighing | None = None) -> None:
         self.name, self.table, self.weigh = model.name, table[:], weigh
         self.ratings, self.ties = model.ratings, tie_breaks(table.height)
         self.number = model.ratings.item_ids.numbers.__getitem__
@@ -38,7 +38,7 @@ class VisitorLists:
         ratings = repeat(1.0) if self.ratings.implicit else history.values()
         values, order = np.fromiter(ratings, np.float64, count), items.argsort()
         rated = np.array((0, count), np.int64), items[order], values[order]
-        weights, averaging = self.weigh(Rows(*rated)) if self.weigh else (rated, SUMMING)
+        weights, averaging = self.weigh(CSR(*rated)) if self.weigh else (rated, SUMMING)
         found, best, room = np.empty((1, n), np.int32), np.empty((1, n)), scratch(len(self.ties))
         best_of_rows(
             0, 1, weights[:], self.table, averaging[:], rated, self.ties, found, best, room

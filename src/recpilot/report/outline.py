@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from recpilot.papers.im.result import ImResult
 from recpilot.report import accuracy, domains, im, modes, shopping
 from recpilot.report.blocks import Section
-from recpilot.studies.im.result import ImResult
 from recpilot.studies.result import DomainsResult, Result
 from recpilot.studies.study_result import Skipped
 

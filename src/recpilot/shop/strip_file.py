@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from recpilot.arrays import Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, Ids
-from recpilot.data.reading.numbers import read_numbers
-from recpilot.data.reading.options import ReadOptions
-from recpilot.data.reading.sources import RATINGS, read_table
-from recpilot.data.reading.table import Column, Table, shown
-from recpilot.data.rows import Rows
 from recpilot.errors import InputError
+from recpilot.reading.numbers import read_numbers
+from recpilot.reading.options import ReadOptions
+from recpilot.reading.sources import RATINGS, read_table
+from recpilot.reading.table import Column, Table, shown
 
 _RANK = re.compile(r"rank|position|slot", re.IGNORECASE)
 _RECOMMENDED = re.compile(r"recommend|similar|related|suggest|neighbo", re.IGNORECASE)
 _SCORE = re.compile(r"score|similarity|weight", re.IGNORECASE)
 
 
-def read_strips(path: Path, items: Ids, products: Ids) -> Rows:
+def read_strips(path: Path, items: Ids, products: Ids) -> CSR:
     """Each product's strip, by rank. Items that the simulated store lacks are left out."""
     table = read_table(path, ReadOptions(), RATINGS)
     page, offer, rank = _columns(table)
@@ -42,7 +42,7 @@ def read_strips(path: Path, items: Ids, products: Ids) -> Rows:
     rows = rows[np.lexsort((offers[rows], ranks[rows]))]
     _, first = np.unique(pages[rows] * len(products) + offers[rows], return_index=True)
     rows = rows[np.sort(first)]
-    return Rows.gather(pages[rows], offers[rows], ranks[rows], len(products))
+    return CSR.gather(pages[rows], offers[rows], ranks[rows], len(products))
 
 
 def _columns(table: Table) -> tuple[Column, Column, Column]:

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.lists import top_lists
 from recpilot.recommenders.protocol import Histories, Recommender, name_of
@@ -50,7 +50,7 @@ class Strip(NamedTuple):
     make: Callable[[Materials], Ints]
 
 
-def table_of(lists: Rows, length: int) -> Ints:
+def table_of(lists: CSR, length: int) -> Ints:
     """A list for each product, cut or filled up to `length`."""
     table = np.full((lists.height, length), lists.height)
     rows = lists.rows
@@ -122,7 +122,7 @@ def _recommended(recommender: Recommender, materials: Materials) -> Ints:
     count = materials.products
     top = np.full(count, float(materials.ratings.scale[1]))
     fans = Histories(
-        Rows(np.arange(count + 1), np.arange(count, dtype=np.int32), top),
+        CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), top),
         np.full(count, UNKNOWN, np.int32),
     )
     lists = top_lists(recommender.fit(materials.ratings), fans, count, materials.length)

@@ -7,7 +7,7 @@ import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.shopper import Log, Shoppers, Store, Trips, shop
-from recpilot.kernels.threads import CREW, in_blocks
+from recpilot.kernels.threads import BUDGET, in_blocks
 
 _VIEWS_A_CALL = 4_000_000  # at worst, when every trip opens every product
 
@@ -33,7 +33,7 @@ class Simulator:
         `who` is groups × trips, and `strategies` is groups × strategies × 5. `seeds` is shaped
         like the log, or has one column for all the strategies.
         """
-        if CREW.get().stopped.is_set():
+        if BUDGET.get().stopped.is_set():
             raise CancelledError
         groups, count = who.shape
         trips = Trips(who.ravel(), np.arange(groups).repeat(count), seeds.reshape(who.size, -1))

@@ -11,14 +11,14 @@ from typing import Any, Literal, TypeAlias
 
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.papers.im import study as im
 from recpilot.recommenders.protocol import Recommender, name_of
+from recpilot.running.runner import Runner
 from recpilot.studies.accuracy import study as accuracy
 from recpilot.studies.advice import advise, in_light_of
 from recpilot.studies.context import Context
-from recpilot.studies.im import study as im
 from recpilot.studies.modes import study as modes
 from recpilot.studies.result import Result, Run
-from recpilot.studies.runner import Runner
 from recpilot.studies.settings import Settings
 from recpilot.studies.shopping import study as shopping
 from recpilot.studies.study_result import Skipped, StudyResult

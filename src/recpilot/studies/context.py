@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from recpilot.recommenders.protocol import Recommender
-from recpilot.studies.runner import Runner
+from recpilot.running.runner import Runner
 from recpilot.studies.settings import DEFAULT_TARGET, ProtocolName
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.papers.im import domains as im
+from recpilot.papers.im.result import ImResult
 from recpilot.recommenders.protocol import Recommender
+from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval
 from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.assessment import run_studies
-from recpilot.studies.im import domains as im
-from recpilot.studies.im.result import ImResult
 from recpilot.studies.result import Difference, DomainsResult
-from recpilot.studies.runner import Runner
 from recpilot.studies.settings import Settings
 
 

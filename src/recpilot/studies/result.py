@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from recpilot.data.summary import Summary
 from recpilot.frozen import Frozen
+from recpilot.papers.im.domains import DomainTests
+from recpilot.papers.im.result import ImResult
 from recpilot.stats.intervals import Interval
 from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.advice import Advice
-from recpilot.studies.im.domains import DomainTests
-from recpilot.studies.im.result import ImResult
 from recpilot.studies.modes.result import ModesResult
 from recpilot.studies.shopping.result import ShoppingResult
 from recpilot.studies.study_result import Records, Skipped, StudyResult

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen, explain
+from recpilot.papers.im.settings import ImSettings
 from recpilot.studies.accuracy.settings import AccuracySettings
-from recpilot.studies.im.settings import ImSettings
 from recpilot.studies.modes.settings import ModesSettings
 from recpilot.studies.shopping.settings import ShoppingSettings
 

@@ -5,8 +5,8 @@ import pytest
 from reference.shops import BRIEF, shop, study
 
 from recpilot.data.building import assemble
-from recpilot.data.reading.ratings import read_ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.reading.ratings import read_ratings
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
 from recpilot.studies.shopping.contest import Contest

@@ -1,8 +1,8 @@
 import pytest
 from reference.shops import shop, study
 
-from recpilot.data.reading.ratings import read_ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.reading.ratings import read_ratings
 from recpilot.studies.shopping.settings import Goal
 
 

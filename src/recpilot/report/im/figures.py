@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recpilot.papers.im.result import MEASURES, ImResult, Measure, Sweep
 from recpilot.report.blocks import Chart, Series
 from recpilot.report.im.tables import NAMES, PRIMARY, number
-from recpilot.studies.im.result import MEASURES, ImResult, Measure, Sweep
 
 AXES: dict[Measure, str] = {
     "mad": "MAD (lower is better)",

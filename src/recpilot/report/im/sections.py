@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from recpilot.papers.im.domains import DomainTests, domain_curve
+from recpilot.papers.im.result import ImResult
 from recpilot.report.blocks import Block, Chart, Section, Series, Table
 from recpilot.report.im import figures, tables
-from recpilot.studies.im.domains import DomainTests, domain_curve
-from recpilot.studies.im.result import ImResult
 
 _CAUTION = (
     "This repeats the paper to the letter, for research. Its rival is the item average, which CF "

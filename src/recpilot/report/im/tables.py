@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from recpilot.papers.im.domains import DomainTests
+from recpilot.papers.im.result import Hypothesis, ImResult, Measure, SlopeTest, Statistics
 from recpilot.report.blocks import Table
 from recpilot.stats.nonparametric import Trend
-from recpilot.studies.im.domains import DomainTests
-from recpilot.studies.im.result import Hypothesis, ImResult, Measure, SlopeTest, Statistics
 
 NAMES: dict[Measure, str] = {"mad": "MAD", "rank_gain": "rank gain", "mad_gain": "MAD gain"}
 PRIMARY: tuple[Measure, ...] = ("mad", "rank_gain")

@@ -7,11 +7,11 @@ import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.evaluation.contest import Contest
+from recpilot.running.runner import Batch, Outcome, Runner
 from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.studies.accuracy.result import Comparison, ModelScore, Point
 from recpilot.studies.accuracy.trials import Plan, pool_trial
 from recpilot.studies.design import LEAST_USERS
-from recpilot.studies.runner import Batch, Outcome, Runner
 
 _MOST_SIZES = 10
 _SMALL_POOL_DRAWS = 3

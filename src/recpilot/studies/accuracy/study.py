@@ -10,6 +10,7 @@ from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.recommenders.protocol import predicts_ratings
+from recpilot.running.runner import Batch
 from recpilot.shop.matches import like_threshold
 from recpilot.stats.intervals import Interval
 from recpilot.stats.paired import paired_gains
@@ -23,7 +24,6 @@ from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import Design
 from recpilot.studies.evidence import CONTRADICTED, DRIFT, FASHION, TIME_BOUND, TOO_THIN, TOO_WIDE
-from recpilot.studies.runner import Batch
 
 _RIVAL = "CF beats the baseline that validation chose, but not surely every other one."
 _PASSED_OVER = (

@@ -7,10 +7,10 @@ import numpy as np
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.contest import Entrant, Lineup
 from recpilot.evaluation.holdout import Holdout, hide_future, validation
+from recpilot.running.runner import Key, Outcome
 from recpilot.seeds import stream
 from recpilot.studies.accuracy.who_gains import by_history, by_popularity
 from recpilot.studies.design import LEAST_USERS, Design
-from recpilot.studies.runner import Key, Outcome
 
 
 @dataclass(frozen=True)

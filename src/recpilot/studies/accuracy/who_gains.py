@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from recpilot.arrays import Floats
-from recpilot.data.rows import Rows
+from recpilot.data.csr import CSR
 from recpilot.evaluation.contest import Fitted
 from recpilot.evaluation.holdout import Holdout, shuffled_places
 from recpilot.recommenders.protocol import Histories
+from recpilot.running.runner import Outcome
 from recpilot.stats.paired import paired_gains
 from recpilot.studies.accuracy.result import Point
-from recpilot.studies.runner import Outcome
 
 _LENGTHS = np.array([1, 3, 5, 10, 20, 40, 80])
 _GROUPS = "niche", "middle", "popular"
@@ -28,7 +28,7 @@ def by_history(pair: Sequence[Fitted], test: Holdout, rng: np.random.Generator) 
     copies = np.tile(people, len(lengths))
     full = test.histories.rated.take(copies)
     kept = places < np.repeat(lengths, len(rated.columns))
-    short = Rows.gather(full.rows[kept], full.columns[kept], full.values[kept], len(copies))
+    short = CSR.gather(full.rows[kept], full.columns[kept], full.values[kept], len(copies))
     hidden = test.hidden.take(copies)
     histories = Histories(short, test.histories.users[copies])
     times = test.hidden._replace(values=test.times).take(copies).values

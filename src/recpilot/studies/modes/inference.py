@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.data.rows import Rows
 from recpilot.evaluation.holdout import sample
 from recpilot.recommenders.mode_inference import MOST_RATINGS, ModeInference
+from recpilot.running.runner import Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.studies.modes.result import Inference
-from recpilot.studies.runner import Key, Outcome, Runner
 
 _FOLDS, _MOST_USERS = 4, 500  # a fold
 
@@ -50,7 +50,7 @@ def _trial(shared: tuple[Ratings, int], key: Key, rng: np.random.Generator) -> O
             visit = rows[ratings.modes[rows] == mode]
             recent = visit[-min(last, MOST_RATINGS) :]
             items, values = ratings.items[recent], ratings.values[recent]
-            rated = Rows.gather(np.zeros_like(recent), items, values, height=1)
+            rated = CSR.gather(np.zeros_like(recent), items, values, height=1)
             guess = np.argmax(model.probabilities(rated))
             right[place] += np.array([guess == mode, commonest == mode]) * len(visit) / len(rows)
     return {"right": right}

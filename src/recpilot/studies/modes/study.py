@@ -8,6 +8,7 @@ import numpy as np
 from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval, band, relative_gains
 from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.stats.verdicts import helps
@@ -19,7 +20,6 @@ from recpilot.studies.modes.inference import measure_inference
 from recpilot.studies.modes.result import Arm, ModesResult, ModesVerdict
 from recpilot.studies.modes.settings import ModesSettings
 from recpilot.studies.modes.trials import modes_trial
-from recpilot.studies.runner import Runner
 
 MOST_MODES = 200
 _SIZE_ALONE = "Shuffled mode labels gain about as much, so the gain may not come from the modes."

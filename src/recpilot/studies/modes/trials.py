@@ -17,9 +17,9 @@ from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.mode_aware import blend, comparable
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer
+from recpilot.running.runner import Key, Outcome
 from recpilot.seeds import stream
 from recpilot.studies.design import Design
-from recpilot.studies.runner import Key, Outcome
 
 _LEAST_ROWS = 30  # for a mode to get a model of its own
 _MOOD_DAMPING = 3

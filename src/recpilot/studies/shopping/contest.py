@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.periods import mean_times
-from recpilot.data.rows import Rows
 from recpilot.kernels.shopper import Log, Store
 from recpilot.recommenders.protocol import Histories
 from recpilot.seeds import stream
@@ -146,5 +146,5 @@ class Contest:
         if self.world.told is None:
             return None
         shoppers, products = np.nonzero((self.world.told & self.world.liked)[self.members])
-        likes = Rows.gather(shoppers, products, np.ones(len(products)), len(self.members))
+        likes = CSR.gather(shoppers, products, np.ones(len(products)), len(self.members))
         return Histories(likes, np.full(likes.height, UNKNOWN, np.int32))

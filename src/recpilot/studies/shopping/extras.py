@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from recpilot.running.runner import Outcome
 from recpilot.seeds import stream
 from recpilot.shop import strips
 from recpilot.shop.matches import as_if_all_rated
 from recpilot.shop.tuning import tune
 from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
-from recpilot.studies.runner import Outcome
 from recpilot.studies.shopping import habits
 from recpilot.studies.shopping.contest import TRIPS, Contest
 from recpilot.studies.shopping.result import Extras, Saving, SizePoint

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from recpilot.running.runner import Outcome
 from recpilot.shop import strips
 from recpilot.shop.tuning import with_trust
 from recpilot.stats.intervals import Interval, mean_interval
-from recpilot.studies.runner import Outcome
 from recpilot.studies.shopping.contest import Contest
 from recpilot.studies.shopping.result import Habit
 from recpilot.studies.shopping.standings import Standings

@@ -6,6 +6,7 @@ import numpy as np
 
 from recpilot.errors import InputError, UnsuitableDataError
 from recpilot.kernels.shopper import TRUST
+from recpilot.running.runner import Key, Outcome
 from recpilot.seeds import stream
 from recpilot.shop import strips
 from recpilot.shop.core import Core
@@ -18,7 +19,6 @@ from recpilot.shop.trips import Simulator, seeds
 from recpilot.shop.tuning import tune_as_ahn
 from recpilot.stats.intervals import Interval, gain_intervals, mean_interval
 from recpilot.studies.context import Context
-from recpilot.studies.runner import Key, Outcome
 from recpilot.studies.shopping.judging import decide, store_name
 from recpilot.studies.shopping.result import Condition, NoisePoint, ShopperRow, ShoppingResult
 from recpilot.studies.shopping.settings import ShoppingSettings

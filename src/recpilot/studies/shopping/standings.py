@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.running.runner import Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, band, relative_gains
-from recpilot.studies.runner import Key, Outcome, Runner
 from recpilot.studies.shopping.contest import Contest
 from recpilot.studies.shopping.result import StripRow
 from recpilot.studies.shopping.world import World

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.running.runner import Outcome
 from recpilot.shop.replay import replay
-from recpilot.studies.runner import Outcome
 from recpilot.studies.shopping.contest import Contest
 from recpilot.studies.shopping.result import Replay, Step
 from recpilot.studies.shopping.standings import Standings

@@ -1,0 +1,60 @@
+"""A sparse matrix in compressed sparse row form."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+
+
+class CSR(NamedTuple):
+    """Row r holds `columns[starts[r]:starts[r + 1]]` and their values. Kernels take it as it is."""
+
+    starts: Ints  # int64
+    columns: Ints  # int32
+    values: Floats  # float64
+
+    @classmethod
+    def gather(cls, rows: Ints, columns: Ints, values: Floats, height: int) -> "CSR":
+        """From (row, column, value) cells. Cells of one row keep their order."""
+        from recpilot.kernels.grouping import group  # reading a file need not wait for numba
+
+        starts, order = group(rows.astype(np.int32, copy=False), height)
+        return cls(
+            starts,
+            columns[order].astype(np.int32, copy=False),
+            values[order].astype(np.float64, copy=False),
+        )
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def rows(self) -> Ints:
+        """The row of each cell."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), self.lengths)
+
+    def sums(self, values: Floats) -> Floats:
+        """Each row's total of `values`, which has one entry a cell."""
+        filled, totals = self.lengths > 0, np.zeros(self.height)
+        totals[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        return totals
+
+    def block(self, cells: int) -> int:
+        """How many rows make about this many cells' work, where a row costs 50 by itself."""
+        return max(8, cells * self.height // (len(self.columns) + 50 * self.height + 1))
+
+    def transposed(self, width: int) -> "CSR":
+        return CSR.gather(self.columns, self.rows, self.values, width)
+
+    def take(self, rows: Ints) -> "CSR":
+        """These rows, in this order. A negative number gives an empty row."""
+        lengths = np.where(rows < 0, 0, self.starts[rows + 1] - self.starts[rows])
+        starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        cells = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return CSR(starts, self.columns[cells], self.values[cells])

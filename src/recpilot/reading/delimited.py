@@ -1,0 +1,217 @@
+"""CSV and its kin. Every cell is read as text, and no row is ever dropped, shifted or merged.
+
+Arrow parses a regular file on all cores. Python's strict reader takes any other, to tidy it for
+Arrow or to name the line at fault.
+"""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from recpilot.errors import InputError
+from recpilot.reading import headers, limits, names
+from recpilot.reading.coding import arrow_file
+from recpilot.reading.options import FileOptions, Quoting
+from recpilot.reading.table import Column, Table, tidy
+
+_SEPARATORS = "\t;,| "  # where several fit, the first wins: `1;7;4,5` has a decimal comma
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_UNIT = "\x1f"  # stands in for a separator that is longer than a byte
+_BLOCK = 1 << 23
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    data: bytes
+    separator: str
+    quoting: Quoting
+    prefix: str  # of its flags
+
+    def lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
+
+    def records(self, after: int = 0, strict: bool = True) -> Iterator[tuple[int, int, list[str]]]:
+        """Each record below line `after`, with its first and last line."""
+        lines = islice(self.lines(), after, None)
+        reader = csv.reader(
+            map(str.strip, lines) if self.separator == " " else lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL,
+            escapechar="\\" if self.quoting == "backslash" else None,
+            skipinitialspace=True,
+            strict=strict,
+        )
+        last = after
+        try:
+            for cells in reader:
+                first, last = last + 1, after + reader.line_num
+                yield first, last, cells
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise InputError(
+                    f"{self.name}, line {last + 1}: a quote is never closed, or a cell is past "
+                    f"the limit of {limits.CELL_BYTES:,} bytes."
+                ) from None
+            raise self.stray_quote(last + 1) from None
+
+    def stray_quote(self, line: int) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: a stray quote. Put the whole cell in quotes, and double "
+            f'each quote inside it (""). If the file writes \\", give {self.prefix}quoting '
+            f"backslash. If it never quotes cells, give {self.prefix}quoting none."
+        )
+
+
+def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
+    text = _dialect(name, data, file, given)
+    records = dropwhile(lambda record: not record[2], text.records(strict=False))
+    head = list(islice(records, headers.HEAD_ROWS))
+    limits.check(
+        name, max((len(cells) for _, _, cells in head), default=0), limits.COLUMNS, "columns"
+    )
+    rows = [[tidy(cell) for cell in cells] for _, _, cells in head]
+    if not any(map(any, rows)):
+        raise InputError(f"{name} has no rows.")
+    start, headed = headers.find_start(rows, given)
+    width = _width(rows[start], next((row for row in rows[start + 1 :] if any(row)), rows[start]))
+    if headed and head[start][1] > head[start][0]:  # a quote in the header may swallow the rows
+        next(text.records(head[start][0] - 1))
+    after = head[headers.last_header_row(rows, start)][1] if headed else head[start][0] - 1
+    cells, lines = _parse_regular(text, after, width) or _parse_irregular(text, after, width)
+    titles = headers.column_names(rows[start] if headed else [], width)
+    return Table(
+        name,
+        [Column(title, column) for title, column in zip(titles, cells, strict=True)],
+        lambda row: f"line {lines[row]}",
+        headed,
+        headers.title_notes(name, rows[:start]),
+    )
+
+
+def _dialect(name: str, data: bytes, file: FileOptions, given: set[str]) -> _Text:
+    flag = f"{file.prefix}separator"
+    head = data[: 4 * limits.CELL_BYTES].decode(errors="ignore")
+    lines = [line for line in re.split("[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
+    if file.separator:
+        separator = _SPELLED.get(file.separator.lower(), file.separator)
+    else:
+        separator = _sniff(name, lines[: headers.HEAD_ROWS], given, flag)
+    if separator in '"\r\n':
+        raise InputError(f"{flag} cannot be a quote or a line end.")
+    if len(separator.encode()) > 1:
+        data = data.replace(separator.encode(), _UNIT.encode())
+        return _Text(name, data, _UNIT, "none", file.prefix)
+    recbole = lines and all(map(names.RECBOLE_TYPE.search, lines[0].split("\t")))
+    return _Text(
+        name, data, separator, file.quoting or ("none" if recbole else "double"), file.prefix
+    )
+
+
+def _sniff(name: str, lines: list[str], given: set[str], flag: str) -> str:
+    """Show the sniffer the header if there is one: titles and lists of categories mislead it."""
+    if all(re.match(r"[^,;\t|]+::", line) for line in lines[:5]):
+        return "::"  # MovieLens
+    header = headers.named_row([re.split(r"[,;\t|]", line, maxsplit=200) for line in lines], given)
+    sample = [re.sub(r'"[^"]*"|[\'"]', "", line) for line in lines]
+    if header is None:
+        sample = [line for line in sample if re.search(r"[,;\t|]", line)] or sample
+        sample = sample[len(sample) // 3 :][:20]
+    else:
+        sample = [sample[header]]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff("\n".join(sample), _SEPARATORS).delimiter
+    except csv.Error:
+        raise InputError(
+            f"Cannot tell what separates the columns of {name}: it has one column, or its lines "
+            f"differ in their number of fields. If it is a table, give {flag}."
+        ) from None
+
+
+def _width(first: list[str], second: list[str]) -> int:
+    """A header and its rows may differ by a separator at the end of the line."""
+    shorter, longer = sorted((first, second), key=len)
+    return len(first) if any(longer[len(shorter) :]) else len(second)
+
+
+def _parse_regular(text: _Text, after: int, width: int) -> tuple[list[Any], Sequence[int]] | None:
+    """The columns and each row's line, if every line is one well-formed row."""
+    offset = sum(len(line.encode()) for line in islice(text.lines(), after))
+    body = pa.py_buffer(text.data)[offset:]
+    quoted = text.quoting == "double" and text.data.find(b'"', offset) >= 0
+    if text.separator == " " or text.quoting == "backslash":
+        return None
+    if quoted and not _plainly_quoted(body, text.separator):
+        return None
+    try:
+        cells = _parse(body, width, _BLOCK, delimiter=text.separator, quote_char=quoted and '"')
+    except pa.ArrowInvalid:
+        return None
+    return cells, range(after + 1, after + 1 + len(cells[0]))
+
+
+def _plainly_quoted(body: Any, separator: str) -> bool:
+    """Whether every quote that opens a cell closes it on that line. Arrow does not check."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"\r\n]|"")*"| *(?:[^ "{mark}\r\n][^{mark}\r\n]*)?)'
+    ends = pa.py_buffer(array("q", [0, body.size]))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, body])
+    return bool(pc.match_substring_regex(whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")[0].as_py())
+
+
+def _parse_irregular(text: _Text, after: int, width: int) -> tuple[list[Any], Sequence[int]]:
+    regular = io.TextIOWrapper(content := io.BytesIO(), "utf-8", newline="")
+    write = csv.writer(regular).writerow
+    lines = array("q")
+    for first, last, cells in text.records(after):
+        if last > first and _swallows_rows(cells, text.separator, width):
+            raise text.stray_quote(first)
+        if len(cells) == width:
+            write(cells)
+            lines.append(first)
+        elif "".join(cells).strip() not in ("", "```", "\x1a"):
+            advice = "A cell that holds the separator needs quotes around it."
+            raise InputError(
+                f"{text.name}, line {first}: {len(cells)} fields where the table has {width}. "
+                + (advice if len(cells) > width else "Complete the line or remove it.")
+            )
+    if not lines:
+        raise InputError(f"{text.name} has no rows.")
+    regular.flush()
+    body = pa.py_buffer(content.getvalue())
+    return _parse(body, width, min(body.size + 1, 1 << 30), newlines_in_values=True), lines
+
+
+def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
+    """Whether a cell of several lines is really rows that lie between two stray quotes."""
+    record = separator.join(cells)
+    prose = separator + " " in record
+    return not prose and all(line.count(separator) == width - 1 for line in record.splitlines())
+
+
+def _parse(body: Any, width: int, block: int, **dialect: Any) -> list[Any]:
+    keys = [str(place) for place in range(width)]
+    table = pyarrow.csv.read_csv(
+        arrow_file(body),
+        pyarrow.csv.ReadOptions(column_names=keys, block_size=block),
+        pyarrow.csv.ParseOptions(ignore_empty_lines=False, **dialect),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    return list(table.columns)

@@ -1,0 +1,137 @@
+"""Whether a column of numbers holds ratings, and on what scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.errors import InputError
+from recpilot.reading import names
+from recpilot.reading.options import ReadOptions
+from recpilot.reading.table import Column, Table
+
+_WIDEST = 100  # no usual scale spans more
+_ENOUGH = 30  # rows, for the shape of a distribution to mean something
+
+
+class Tally(NamedTuple):
+    levels: Floats  # the distinct values, in order
+    rows: Ints  # of each
+
+    @classmethod
+    def of(cls, values: Floats, keep: Bools) -> "Tally":
+        kept = keep & ~np.isnan(values)
+        return cls(*np.unique(values if kept.all() else values[kept], return_counts=True))
+
+
+def is_implicit(table: Table, column: Column, tally: Tally, options: ReadOptions) -> bool:
+    """Whether the numbers are counts. Where they could be counts or ratings, ask."""
+    if options.feedback or options.scale:
+        return options.feedback == "implicit"
+    if table.headed and names.is_id(column.name):
+        raise _id_column(table, column)
+    levels, rows = tally
+    named = table.headed and names.rank(column.name, "rating") is not None
+    if not named and levels.tolist() == [1]:
+        return True
+    if named:
+        # Files made for rating libraries often call their play counts "rating".
+        starred = names.key(column.name) != "score" and levels[-1] <= 10
+        doubtful = not starred and int(rows.sum()) >= _ENOUGH and _like_counts(levels, rows)
+    elif table.headed and (not options.rating_column or names.rank(column.name, "count") == 0):
+        doubtful = True
+    else:
+        whole = (levels == np.round(levels)).all()
+        long = whole and levels[-1] > 10 and levels[0] >= 0 and not _stray(levels, int(rows.sum()))
+        doubtful = _like_counts(levels, rows) or levels.tolist() == [0, 1]
+        doubtful |= bool(long) and not options.rating_column
+    if doubtful:
+        raise InputError(
+            f"{table.source}: {column.label} runs from {levels[0]:g} to {levels[-1]:g}, and "
+            "could be ratings or counts. Give --feedback explicit if it holds ratings, or "
+            "--feedback implicit if the rows are clicks, plays or purchases."
+        )
+    return False
+
+
+def holds_counts(column: Column, tally: Tally) -> bool:
+    """In implicit feedback a count of 0 is no interaction, but a rating of 0 stars is one."""
+    return names.rank(column.name, "rating") is None or len(tally.levels) <= 2
+
+
+def check_scale(
+    table: Table,
+    column: Column,
+    values: Floats,
+    keep: Bools,
+    tally: Tally,
+    scale: tuple[float, float] | None,
+) -> None:
+    """Refuse ratings that are constant, that are really ids, or that lie off the scale."""
+    levels, rows = tally
+    if len(levels) == 1:
+        raise InputError(
+            f"Every rating in {table.source} is {levels[0]:g}, so there is no taste to learn. "
+            "If the rows are clicks or purchases, give --feedback implicit."
+        )
+    if scale:
+        fault = (
+            f"is outside --scale {scale[0]:g} {scale[1]:g}. "
+            "If it means 'not rated', give it as --missing."
+        )
+        return table.refuse(keep & ((values < scale[0]) | (values > scale[1])), column, fault)
+    if stray := _stray(levels, int(rows.sum())):
+        value, low, high = stray
+        fault = (
+            f"is far outside the other ratings, {low:g} to {high:g}. If it means 'not rated', "
+            f"give --missing {value:g}. If it is a rating, give --scale."
+        )
+        table.refuse(keep & (values == value), column, fault)
+    whole = (levels == np.round(levels)).all()
+    if whole and (levels[-1] - levels[0] > 2 * _WIDEST or levels[0] > _WIDEST):
+        raise _id_column(table, column, f" (it runs from {levels[0]:.0f} to {levels[-1]:.0f})")
+    if levels[0] == 0 and len(levels) > 2 and 2 * rows[0] > rows.sum():
+        table.notes.append("Most ratings are 0. If 0 means 'not rated', give --missing 0.")
+
+
+def _id_column(table: Table, column: Column, evidence: str = "") -> InputError:
+    return InputError(
+        f"{table.source}: {column.label} looks like ids or counts, not ratings{evidence}. "
+        "Give another --rating-column, or --feedback implicit for clicks or purchases. "
+        "If these are ratings, give --scale."
+    )
+
+
+def _like_counts(levels: Floats, rows: Ints) -> bool:
+    """Counts are whole and crowd at the bottom. Ratings crowd in the middle or at the top."""
+    positive = levels > 0
+    if (levels != np.round(levels)).any() or rows[levels < 0].sum() > 0.1 * rows.sum():
+        return False
+    levels, rows = levels[positive], rows[positive]
+    if len(levels) < 2:
+        return False
+    if len(levels) > 3 and levels[-2] > 10 and not _stray(levels, int(rows.sum())):
+        median = levels[np.searchsorted(np.cumsum(rows), rows.sum() / 2)]
+        if median < levels[-1] / 4:
+            return True
+    falling = rows[0] > rows[1:].max() and rows[0] >= 2 * rows[-1]
+    share = 1 / 3 if rows.sum() >= _ENOUGH else 1 / 2
+    return bool(levels[0] == 1 and falling and rows[0] > share * rows.sum())
+
+
+def _stray(levels: Floats, count: int) -> tuple[float, float, float] | None:
+    """A value such as 99 or -1 that stands apart from a scale, and that scale's ends."""
+    for apart in (1, 2, 3):  # surveys use several codes: 97, 98, 99
+        for value, rest in ((levels[-1], levels[:-apart]), (levels[0], levels[apart:])):
+            if len(rest) < 2 or len(rest) <= apart - 1:
+                continue
+            low, high = rest[0], rest[-1]
+            gap = levels[-apart] - high if value > high else low - levels[apart - 1]
+            # A 0 or a 1 far below the rest is only a harsh rating.
+            outward = value < 0 or value > max(high, 5)
+            proven = count >= _ENOUGH and len(rest) >= 4
+            far = gap >= high - low if proven else gap > 5 * (high - low) and abs(value) > 10
+            lone_negative = apart == 1 and value in (-1, -9) and low >= 0 and high >= 5
+            if (outward and far) or (lone_negative and (proven or low >= 1)):
+                return float(value), float(low), float(high)
+    return None

@@ -1,0 +1,65 @@
+"""Cells as numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Bools, Floats
+from recpilot.reading.coding import cast_or_none, nulls, to_numpy
+from recpilot.reading.table import Column
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "\\n", "<na>"})
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def number(text: str) -> float | None:
+    """A finite number, with a decimal point or a decimal comma."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if len(text) < 100 and _NUMBER.fullmatch(text := text.strip()):
+        return float(text.replace(",", "."))
+    return _TRUTHS.get(text.lower())
+
+
+def sampled_numbers(column: Column, missing: Iterable[str] = ()) -> Floats | None:
+    """The first values of a column, if nearly all of them are numbers."""
+    blanks = BLANKS | {text.strip().lower() for text in missing}
+    cells = [number(text) for text in column.sample() if text.lower() not in blanks]
+    values = [value for value in cells if value is not None]
+    return np.array(values) if values and len(values) >= 0.8 * len(cells) else None
+
+
+def cast_numbers(column: Column) -> Floats | None:
+    """The quick way, for a column of nothing but finite numbers and empty cells (NaN)."""
+    cells = column.cells
+    if cells.type == pa.float32():  # through text, its 0.1 stays 0.1
+        cells = cells.cast(pa.string())
+    if (floats := cast_or_none(cells, pa.float64())) is None:
+        return None
+    values = to_numpy(floats, np.float64)
+    empty = nulls(cells)
+    values[empty] = np.nan
+    return values if (np.isfinite(values) | empty).all() else None
+
+
+def read_numbers(column: Column, missing: Iterable[str] = ()) -> tuple[Floats, Bools]:
+    """The values, NaN where there is none, and which cells hold something that is no number."""
+    marks = {text.strip().lower() for text in missing}
+    values = cast_numbers(column)
+    if values is None:
+        coded = column.coded()
+        values = np.array([number(text) for text in coded.texts], np.float64)[coded.codes]
+        blanks = BLANKS | marks
+        faulty = coded.where(lambda text: number(text) is None and text.lower() not in blanks)
+        if pa.types.is_floating(column.cells.type) and "nan" not in marks:
+            faulty |= np.isnan(values) & ~nulls(column.cells)
+    else:
+        faulty = np.zeros(len(values), bool)
+    for mark in map(number, marks):
+        if mark is not None:
+            values[values == mark] = np.nan
+    return values, faulty

@@ -1,0 +1,109 @@
+"""What every format is read into: named Arrow columns that can say where a row came from."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recpilot.arrays import Bools, Ints
+from recpilot.data.exporting import unguarded
+from recpilot.data.ids import as_text
+from recpilot.errors import InputError
+from recpilot.reading import names
+from recpilot.reading.coding import Coded, code, to_arrow
+
+SAMPLE = 1000
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: Any  # an Arrow chunked array
+    exact: bool = False  # a program's values, not text that was typed or saved by a spreadsheet
+    _coded: Coded | None = field(default=None, repr=False)
+
+    @property
+    def label(self) -> str:
+        return shown(self.name) if self.name else "the sheet"
+
+    @property
+    def is_flat(self) -> bool:
+        return not pa.types.is_nested(self.cells.type)
+
+    @property
+    def is_empty(self) -> bool:
+        if pa.types.is_list(self.cells.type) or pa.types.is_large_list(self.cells.type):
+            return not len(pc.list_flatten(self.cells))
+        return bool(self.cells.null_count == len(self.cells))
+
+    def text(self, cell: object) -> str:
+        if isinstance(cell, str):
+            return tidy(cell) if not self.exact or cell.isspace() else cell
+        if isinstance(cell, bytes):
+            return cell.decode(errors="backslashreplace")
+        return "" if cell is None or cell != cell else as_text(cell)
+
+    def coded(self) -> Coded:
+        if self._coded is None:
+            self._coded = code(self.cells, self.text)
+        return self._coded
+
+    def sample(self) -> list[str]:
+        """The first cells that are not empty."""
+        texts = map(self.text, self.cells.drop_null().slice(0, SAMPLE).to_pylist())
+        return [text for text in texts if text]
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.name, self.cells.take(to_arrow(rows)), self.exact)
+
+
+@dataclass(eq=False)
+class Table:
+    source: str
+    columns: list[Column]
+    place: Callable[[int], str]  # of a row, as the user would look for it: "line 7"
+    headed: bool = True
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+    def refuse(self, rows: Bools, column: Column, fault: str) -> None:
+        """Raise for the first of `rows`, if there is one."""
+        if rows.any():
+            row = int(rows.argmax())
+            cell = shown(str(column.cells[row].as_py()).strip())
+            raise InputError(f"{self.source}, {self.place(row)}: {cell} in {column.label} {fault}")
+
+    def filled_down(self, column: Column) -> Column:
+        """Shops write what is true of a whole order or product only in the first of its rows."""
+        group = self.columns[0]
+        if names.key(group.name) not in names.GROUPS or not (group.is_flat and column.is_flat):
+            return column
+        own = ~column.coded().equal("") | group.coded().equal("")
+        own |= np.diff(group.coded().codes, prepend=-1) != 0
+        return column.take(np.maximum.accumulate(np.where(own, np.arange(len(self)), 0)))
+
+    def listing(self) -> str:
+        return listed([column.name for column in self.columns])
+
+
+def tidy(text: str) -> str:
+    """A cell without what editors add unseen: edge spaces, split accents and formula guards."""
+    text = text.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+    return unguarded(text) if "'" in text else text
+
+
+def shown(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(texts: list[str], most: int = 12) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(shown, texts[:most])) + more

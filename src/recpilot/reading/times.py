@@ -1,0 +1,158 @@
+"""Cells as seconds since 1970. A time with no zone is taken as UTC."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recpilot.arrays import Bools, Floats
+from recpilot.reading import numbers
+from recpilot.reading.coding import cast_or_none, code, nulls, to_numpy
+from recpilot.reading.table import Column, Table
+
+DAY = 86_400
+_SPREADSHEET_1970 = 25_569
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Google Forms names the zones of the United States, and writes any other as GMT+1.
+_ZONES = {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+# A time is cut at its first colon, because each half takes far fewer values than the whole.
+_UP_TO_THE_HOUR = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?([0-9]{1,4}|[a-z]{3,9})([-/. ]) ?"
+    r"([0-9]{1,2}|[a-z]{3,9})[-/., ]+([0-9]{1,4})(?:[t ,]+([01]?[0-9]|2[0-4]))?"
+)
+_PAST_THE_HOUR = re.compile(
+    r"([0-5][0-9])(?::([0-6][0-9](?:[.,][0-9]+)?))?\s*([ap]m)?\s*(?:z|utc|gmt)?\s*"
+    rf"(?:([+-][0-9]{{1,2}}):?([0-9]{{2}})?|({'|'.join(_ZONES)}))?(?: \(.*\))?"
+)
+_NO_TIME = numbers.BLANKS | {"nat", "nan", "0000-00-00", "0000-00-00 00:00:00"}
+
+
+def holds_times(column: Column, named: bool = True) -> bool:
+    """Whether most of the first cells are times. Any number will do if the name says so."""
+    if pa.types.is_timestamp(column.cells.type) or pa.types.is_date(column.cells.type):
+        return True
+    cells = [text for text in column.sample()[:100] if text.lower() not in _NO_TIME]
+    values = [value for value in map(numbers.number, cells) if value is not None]
+    count = sum(named or value >= 1e7 for value in values)
+    count += sum(not np.isnan(_date_fields(text.partition(":")[0])[0]) for text in cells)
+    return 2 * count > len(cells)
+
+
+def read_times(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
+    """NaN where a cell is empty. Any other kept cell that is no time is refused."""
+    if numbers.sampled_numbers(column) is not None:
+        values, faulty = numbers.read_numbers(column)
+        times = _from_numbers(values)
+    elif (stamps := _from_timestamps(column.cells)) is not None:
+        return stamps
+    else:
+        times = _from_dates(table, column, keep, order)
+        faulty = np.isnan(times) & ~nulls(column.cells)
+    if (faulty & keep).any():
+        faulty &= keep & ~column.coded().where(lambda text: text.lower() in _NO_TIME)
+        fault = "is not a time like the others. Correct it, or give --time-column none."
+        table.refuse(faulty, column, fault)
+    return times
+
+
+def _from_numbers(values: Floats) -> Floats:
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if low >= 20_000 and high < 80_000:  # a spreadsheet's days, 1954 to 2119
+        return np.round((values - _SPREADSHEET_1970) * DAY, 3)
+    for clock in (1, 10**6):  # 20240131, and 20240131093000
+        if low >= 19_000_101 * clock and high < 21_000_101 * clock:
+            day, time = np.divmod(values, clock)
+            midnight = _midnights(day // 10_000, day // 100 % 100, day % 100)
+            if (np.isnan(midnight) == np.isnan(values)).all():
+                hour, minute, second = time // 10_000, time // 100 % 100, time % 100
+                return np.asarray(midnight + hour * 3600 + minute * 60 + second)
+    # Milliseconds, microseconds and nanoseconds. As seconds they would be past the year 5000.
+    while np.fmax.reduce(values) >= 1e11:
+        values[values >= 1e11] /= 1000
+    return values
+
+
+def _from_timestamps(cells: Any) -> Floats | None:
+    """The quick way, for Arrow's own times and for ISO 8601."""
+    for zone in (None, "UTC"):
+        if (stamps := cast_or_none(cells, pa.timestamp("us", zone))) is not None:
+            return np.where(nulls(stamps), np.nan, to_numpy(stamps, np.int64) / 1e6)
+    return None
+
+
+def _from_dates(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
+    halves = pc.split_pattern(column.cells.cast(pa.large_string()), ":", max_splits=1)
+    texts, codes = code(pc.list_flatten(halves), str.strip)
+    lengths = np.where(nulls(halves), 0, to_numpy(pc.list_value_length(halves), np.int32))
+    # Each row's halves as codes. An absent half is -1, which picks the filler added below.
+    starts, codes = np.cumsum(lengths) - lengths, np.append(codes, [-1, -1])
+    dates, clocks = (np.where(lengths > half, codes[starts + half], -1) for half in (0, 1))
+
+    fields: list[Floats] = list(np.array([*map(_date_fields, [*texts, ""])]).T)
+    first, second, third, hour, dotted = fields
+    year_first = first > 31
+    open_order = keep & (~year_first & (first > 0) & (second > 0))[dates]
+    if order is None and open_order.any():
+        order = _settle_order(
+            table, column, open_order, first[dates], second[dates], dotted[dates] > 0
+        )
+    day_first = (second < 0) | ((first > 0) & (order == "day-first"))
+    year = np.where(year_first, first, third)
+    year += np.where(year < 69, 2000, np.where(year < 100, 1900, 0))
+    month = np.abs(np.where(year_first | day_first, second, first))
+    day = np.where(year_first, third, np.where(day_first, first, second))
+
+    seconds, noon = np.array([*map(_clock_fields, [*texts, "00"])]).T
+    hours = np.where((noon < 0)[clocks], hour[dates], (hour % 12)[dates] + noon[clocks])
+    return np.asarray(_midnights(year, month, day)[dates] + hours * 3600 + seconds[clocks])
+
+
+def _date_fields(text: str) -> tuple[float, ...]:
+    """The date's three parts, where a month's name is negative; the hour; and if it has dots."""
+    if not (match := _UP_TO_THE_HOUR.fullmatch(text.lower())):
+        return (np.nan,) * 5
+    first, mark, second, third, hour = match.groups()
+    return _date_part(first), _date_part(second), int(third), int(hour or 0), mark == "."
+
+
+def _clock_fields(text: str) -> tuple[float, float]:
+    """The seconds to add to the hour, and 0 for am, 12 for pm or -1 for neither."""
+    if not (match := _PAST_THE_HOUR.fullmatch(text.lower())):
+        return np.nan, -1
+    minute, second, half, hours, minutes, zone = match.groups("")
+    ahead = int(hours or _ZONES.get(zone, 0)) * 60 + int(hours[:1] + (minutes or "0"))
+    seconds = (int(minute) - ahead) * 60 + (numbers.number(second) or 0)
+    return seconds, {"am": 0, "pm": 12}.get(half, -1)
+
+
+def _settle_order(
+    table: Table, column: Column, rows: Bools, first: Floats, second: Floats, dotted: Bools
+) -> str:
+    day_first, month_first = rows & (first > 12), rows & (second > 12)
+    if day_first.any() or month_first.any():
+        return "day-first" if day_first.sum() >= month_first.sum() else "month-first"
+    fault = (
+        "could be day-first or month-first, and no other date settles it. "
+        "Give --date-order day-first or --date-order month-first."
+    )
+    table.refuse(rows & (first != second) & ~dotted, column, fault)
+    return "day-first"
+
+
+def _date_part(text: str) -> float:
+    if text.isdigit():
+        return int(text)
+    return -1 - _MONTHS.index(text[:3]) if text[:3] in _MONTHS else np.nan
+
+
+def _midnights(year: Floats, month: Floats, day: Floats) -> Floats:
+    """NaN for a day that no calendar has."""
+    valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    start, end = (
+        (months + ahead).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+        for ahead in (0, 1)
+    )
+    return np.where(valid & (day <= end - start), (start + day - 1) * DAY, np.nan)

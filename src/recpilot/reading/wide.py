@@ -1,0 +1,171 @@
+"""Sheets of users by items, as surveys produce them, turned into a row for each filled cell."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Floats
+from recpilot.errors import InputError
+from recpilot.reading import names
+from recpilot.reading.choosing import Chooser
+from recpilot.reading.coding import nulls
+from recpilot.reading.context import find_context
+from recpilot.reading.numbers import read_numbers, sampled_numbers
+from recpilot.reading.options import ReadOptions
+from recpilot.reading.roles import Roles
+from recpilot.reading.skipping import blank_rows, body_rows
+from recpilot.reading.table import Column, Table, listed, shown
+
+_ABOUT_THE_ROW = re.compile(
+    r"(whatis)?(your)?(age(group|range)?|gender|sex)|consent|id|year|zip|price|count|"
+    r"status|progress|duration|finished|location(lat|long)itude|"  # Qualtrics
+    + "|".join(names.TOTALS)
+)
+
+
+def find_layout(table: Table, options: ReadOptions) -> str:
+    """A sheet is wide if it has one row for each id, and columns of numbers beside the ids."""
+    if options.layout:
+        return options.layout
+    chooser = Chooser(table)
+    users = chooser.given(options.user_column, "--user-column") or [*chooser.best("user"), None][0]
+    items = chooser.given(options.item_column, "--item-column") or [*chooser.best("item"), None][0]
+    valued = any(names.role_of(column.name) in ("rating", "count") for column in table.columns)
+    if (users and items) or valued or options.rating_column or not table.headed:
+        return "long"
+    ids = users or items or table.columns[0]
+    others = [c for c in table.columns[:20] if c is not ids and not names.is_id(c.name)]
+    numeric = [values for values in map(sampled_numbers, others) if values is not None]
+    graded = sum(np.abs(values).max() < 1000 for values in numeric)
+    if graded < 2 or not ids.is_flat or not _one_row_each(ids):
+        return "long"
+    if (users or items) and graded > 2:
+        return "user-rows" if users else "item-rows"
+    raise InputError(
+        f"{table.source} may be a sheet of users by items. Give --layout user-rows if each row is "
+        "a user, or --layout item-rows if each row is an item. If each row is one rating, name "
+        f"--user-column and --item-column among {table.listing()}."
+    )
+
+
+def _one_row_each(ids: Column) -> bool:
+    """Nearly, since a respondent may answer twice."""
+    coded = ids.coded()
+    return len(coded.texts) >= 0.95 * int(np.count_nonzero(~coded.equal("")))
+
+
+def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles, dict[str, str]]:
+    """The long table, its roles, and their description."""
+    down, across = ("user", "item") if layout == "user-rows" else ("item", "user")
+    chooser = Chooser(table)
+    flag = f"--{down}-column"
+    ids = chooser.given(getattr(options, f"{down}_column"), flag) or chooser.one(down, flag)
+    modes, time = find_context(chooser, options)
+    ids = ids or _first_ids(table, chooser, options)
+    graded = _rating_columns(table, chooser.free, options, private=across == "user")
+
+    usable = body_rows(table, ids)
+    filled = [np.flatnonzero(usable & ~nulls(column.cells)) for column in graded]
+    rows = np.concatenate(filled)
+    places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
+    parts = [c.take(some).cells.cast(pa.string()) for c, some in zip(graded, filled, strict=True)]
+    cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+    ratings = Column("", cells)
+    titles = Column("the header", pa.chunked_array([[c.name for c in graded]]), True).take(places)
+    pair = (ids.take(rows), titles) if down == "user" else (titles, ids.take(rows))
+    roles = Roles(*pair, ratings, modes=[mode.take(rows) for mode in modes])
+    roles.time = time and time.take(rows)
+    long = Table(
+        table.source,
+        [*pair, ratings],
+        lambda cell: f"{table.place(rows[cell])}, under {shown(graded[places[cell]].name)}",
+        headed=False,
+        notes=[*table.notes, f"Read as a wide sheet with a row for each {down}; rows count cells."],
+    )
+    _check_zeros(long, ratings, len(rows) == usable.sum() * len(graded), options)
+    return long, roles, roles.named() | {down: ids.name or "column 1", "rating": "the cells"}
+
+
+def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
+    """The first column, unless it holds ratings too. Then the rows are numbered."""
+    if not chooser.free or not chooser.free[0].is_flat:
+        raise InputError(f"{table.source} has no columns of ratings.")
+    first = chooser.free[0]
+    complete = not (first.coded().equal("") & ~blank_rows(table, first))[:-1].any()
+    if (
+        not first.name
+        or (complete and _one_row_each(first))
+        or sampled_numbers(first, options.missing) is None
+    ):
+        return chooser.take(first)
+    table.notes.append("The sheet has no column of ids, so its rows were numbered.")
+    return Column("the row's number", pa.chunked_array([np.arange(1, len(table) + 1)]), True)
+
+
+def _rating_columns(
+    table: Table, columns: list[Column], options: ReadOptions, private: bool
+) -> list[Column]:
+    filled = [column for column in columns if column.is_flat and not column.is_empty]
+    levels: dict[Column, Floats] = {}
+    for column in filled:
+        values, faulty = read_numbers(column, options.missing)
+        values = values[~np.isnan(values)]
+        # One phrase among numbers, such as "Not seen", is a mark however often it comes.
+        wordy = faulty.sum() > len(values) and len(np.unique(column.coded().codes[faulty])) > 1
+        if wordy or not len(values):
+            continue
+        if not column.name and column is not table.columns[0]:
+            place = table.columns.index(column) + 1
+            raise InputError(f"{table.source}: column {place} holds numbers and has no name.")
+        more_ids = names.is_id(column.name) and values.max() > 100
+        if not more_ids and not _is_about_the_row(column.name):
+            levels[column] = np.unique(values)
+    # Varied numbers that all lie above the scale answer another question, such as a duration.
+    top = max(10.0, float(np.median([seen[-1] for seen in levels.values()] or [0])))
+    graded = [column for column, seen in levels.items() if len(seen) < 5 or seen[0] <= top]
+    graded = _grid(graded) or graded
+    left = sorted(column.name for column in set(filled) - set(graded))
+    if not graded:
+        raise InputError(f"{table.source} has no columns of numbers to read as a wide sheet.")
+    if left:
+        which = len(left) if private else listed(left)
+        table.notes.append(f"Columns left out because they hold no ratings: {which}.")
+    if not private:
+        table.notes.append(f"Columns read as items: {listed([c.name for c in graded])}.")
+    return graded
+
+
+def _is_about_the_row(name: str) -> bool:
+    """`Gender (1 = male)` is, and `Ice Age` is not."""
+    bare = re.sub(r"\(\D.*\)|\(.*=.*\)", "", name)
+    return not name or bool(_ABOUT_THE_ROW.fullmatch(names.key(bare)))
+
+
+def _grid(columns: list[Column]) -> list[Column]:
+    """The rows of a form's grids, such as `Rate these [Heat]`, if they are most of the columns."""
+    asked = {column: column.name.partition(" [")[0] for column in columns if " [" in column.name}
+    rows = Counter(asked.values())
+    grid = [column for column, question in asked.items() if rows[question] > 2]
+    return grid if 2 * len(grid) > len(columns) else []
+
+
+def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions) -> None:
+    """In a sheet with no empty cell, 0 may be how the gaps were filled."""
+    if options.scale or options.feedback == "implicit":
+        return
+    values, _ = read_numbers(ratings, options.missing)
+    levels, cells = np.unique(values[~np.isnan(values)], return_counts=True)
+    if levels.tolist() in ([0, 1], [1]) and options.feedback is None:
+        raise InputError(
+            f"{table.source} holds only 0s and 1s. Give --feedback implicit if 1 is a click or a "
+            "purchase, or --feedback explicit if 0 is a dislike."
+        )
+    gapless = full and cells.sum() == len(values)
+    if gapless and len(levels) > 2 and levels[0] == 0 and cells[0] >= max(cells[1], cells.mean()):
+        raise InputError(
+            f"{table.source} has no empty cell and many 0s. Give --missing 0 if 0 means "
+            f"'not rated', --scale 0 {levels[-1]:g} if it is a rating, or --feedback implicit "
+            "if the cells are counts."
+        )

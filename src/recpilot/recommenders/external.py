@@ -1,0 +1,188 @@
+"""The guard around a team's own recommender. Studies see only what has passed through it."""
+
+import copy
+import warnings
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from recpilot.arrays import Array, Bools, Floats, Ints
+from recpilot.data.csr import CSR
+from recpilot.data.ratings import Ratings
+from recpilot.recommenders.external_calls import Caller
+from recpilot.recommenders.external_lists import listed_scores
+from recpilot.recommenders.lists import score_all
+from recpilot.recommenders.model import Model
+from recpilot.recommenders.protocol import Histories, name_of, predicts_ratings
+from recpilot.recommenders.score_scale import Probe, ScoreScale
+
+_COLUMNS = "users", "items", "modes", "values", "times"
+_MANY = 20
+
+
+def guarded(
+    recommenders: Iterable[Any], taken: Collection[str] = (), seed: int = 0
+) -> tuple["Guarded", ...]:
+    """Each recommender behind a guard, under a name that is its own and is not in `taken`."""
+    guards: list[Guarded] = []
+    for recommender in recommenders:
+        if isinstance(recommender, type):
+            name = recommender.__name__
+            raise Caller(name).fault(f"is a class. Give an instance: {name}().")
+        base = name = " ".join(name_of(recommender).split()) or type(recommender).__name__
+        used, number = {*taken, *(guard.name for guard in guards)}, 1
+        while name in used:
+            number += 1
+            name = f"{base} ({number})"
+        caller = Caller(name, seed, getattr(recommender, "thread_safe", False) is True)
+        if not callable(getattr(recommender, "fit", None)):
+            raise caller.fault(
+                "has no method fit(ratings). Each study fits it afresh on a part of the data, "
+                "because a model that is already fitted has seen the ratings that it is tested on."
+            )
+        guards.append(Guarded(recommender, caller))
+    return tuple(guards)
+
+
+@dataclass(frozen=True)
+class Guarded:
+    recommender: Any
+    caller: Caller
+
+    @property
+    def name(self) -> str:
+        return self.caller.name
+
+    @property
+    def predicts_ratings(self) -> bool | None:
+        return predicts_ratings(self.recommender)
+
+    def fit(self, ratings: Ratings) -> "CheckedScorer | RatingScorer":
+        checked = self.fit_checked(ratings)
+        return checked if ratings.implicit else RatingScorer(self, checked)
+
+    def fit_checked(self, ratings: Ratings) -> "CheckedScorer":
+        """Fit a copy on a copy, so that no fit can disturb another."""
+        copies = {name: copy.copy(getattr(ratings, name)) for name in _COLUMNS}
+        lent = replace(ratings, **copies)
+        with self.caller.calling("copy.deepcopy, which gives each fit an object of its own"):
+            fresh = copy.deepcopy(self.recommender)
+        with self.caller.calling("fit"):
+            model = fresh.fit(lent)
+        self.caller.require_unchanged("fit", _arrays(lent), _arrays(ratings))
+        model = fresh if model is None else model
+        if not any(callable(getattr(model, name, None)) for name in ("score", "recommend")):
+            raise self.caller.fault(
+                f"gave a {type(model).__name__} from fit, which has neither "
+                "score(histories, who, items) nor recommend(history, n)."
+            )
+        # Kernels trust item numbers, so another numbering would read past their arrays.
+        if isinstance(model, Model) and model.ratings.item_ids.labels != ratings.item_ids.labels:
+            raise self.caller.fault("gave a model of other ratings than those passed to fit.")
+        return CheckedScorer(self.caller, model, ratings)
+
+
+def _arrays(ratings: Ratings) -> list[Array]:
+    columns = [getattr(ratings, name) for name in _COLUMNS]
+    return [array for array in (*columns, *ratings.by_user, *ratings.by_item) if array is not None]
+
+
+class CheckedScorer:
+    """The model's own scores, as finite numbers or NaN."""
+
+    def __init__(self, caller: Caller, model: Any, ratings: Ratings) -> None:
+        self.caller, self.model, self.ratings = caller, model, ratings
+        self.only_lists = not callable(getattr(model, "score", None))
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        if not len(who):
+            return np.zeros(0)
+        if self.only_lists:
+            return self.score_all(histories)[who, items]
+        scores = self._call("score", (len(who),), histories, who, items)
+        self._watch_newcomers(histories, who, ~np.isnan(scores))
+        return scores
+
+    def _watch_newcomers(self, histories: Histories, who: Ints, answered: Bools) -> None:
+        """The fallback share is that of the whole data, where every test user is fitted."""
+        fitted = np.append(self.ratings.by_user.lengths, 0)[histories.users] > 0
+        new = ~fitted & (histories.rated.lengths > 0)
+        unserved = np.count_nonzero(new) >= _MANY and not answered[new[who]].any()
+        if unserved and answered[fitted[who]].any():
+            warnings.warn(
+                f"{self.caller.name!r} scores only the users that it was fitted on, so the curve "
+                "and the critical mass understate it. Let it score from the history.",
+                stacklevel=1,
+            )
+
+    def score_all(self, histories: Histories) -> Floats:
+        people, width = histories.rated.height, len(self.ratings.item_ids)
+        if self.only_lists:
+            return listed_scores(self.caller, self.model, self.ratings, histories)
+        if people and hasattr(self.model, "score_all"):
+            scores = self._call("score_all", (people, width), histories)
+        else:
+            scores = score_all(_Pairs(self), histories, width)
+        # One score for every item, as a rating model gives on clicks, is no opinion. A list of
+        # ties would be a random one.
+        tied = np.fmax.reduce(scores, axis=1) == np.fmin.reduce(scores, axis=1)
+        scores[tied & (np.count_nonzero(~np.isnan(scores), axis=1) > width / 2)] = np.nan
+        return scores
+
+    def _call(
+        self, method: str, shape: tuple[int, ...], histories: Histories, *more: Ints
+    ) -> Floats:
+        kept = [*histories.rated, histories.users, *more]
+        lent: list[Any] = [array.copy() for array in kept]
+        with self.caller.calling(method):
+            answer = getattr(self.model, method)(Histories(CSR(*lent[:3]), lent[3]), *lent[4:])
+            # A model may use one buffer for all its answers.
+            answer = answer.copy() if isinstance(answer, np.ndarray) else answer
+        self.caller.require_unchanged(method, lent, kept)
+        return self.caller.numbers(method, answer, shape)
+
+
+class _Pairs:
+    """Hides `score_all`."""
+
+    def __init__(self, scorer: CheckedScorer) -> None:
+        self.score = scorer.score
+
+
+class RatingScorer:
+    """On ratings, `score` is always a rating. Lists keep the model's own order."""
+
+    def __init__(self, guard: Guarded, checked: CheckedScorer) -> None:
+        self.guard, self.checked = guard, checked
+        self._scales: list[ScoreScale | None] = []
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        # Strips need no scale. A cached_property would make all threads wait, on Python 3.11.
+        self._scales = self._scales or [self._learn_scale()]
+        if (scale := self._scales[0]) is None:
+            return self.checked.score(histories, who, items)
+        return scale.predict(self.checked, self.checked.ratings, histories, who, items)
+
+    def score_all(self, histories: Histories) -> Floats:
+        return self.checked.score_all(histories)
+
+    def _learn_scale(self) -> ScoreScale | None:
+        if self._gives_ratings():
+            return None
+        probe = Probe.of(self.checked.ratings, self.guard.caller.seed)
+        return ScoreScale.learn(self.guard.fit_checked(probe.known), probe)
+
+    def _gives_ratings(self) -> bool:
+        if self.checked.only_lists or self.guard.predicts_ratings is not None:
+            return not self.checked.only_lists and bool(self.guard.predicts_ratings)
+        probe = Probe.of(self.checked.ratings, self.guard.caller.seed, most_users=50)
+        if probe.resembles(self.checked.score(probe.histories, probe.who, probe.items)):
+            return True
+        warnings.warn(
+            f"The scores of {self.guard.name!r} are far from the ratings, so they are taken as a "
+            "ranking. Set its predicts_ratings to True or False to say which they are.",
+            stacklevel=1,
+        )
+        return False

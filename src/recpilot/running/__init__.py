@@ -1,0 +1,1 @@
+"""Trials on threads or a cluster, with progress and checkpoints."""
