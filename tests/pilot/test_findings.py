@@ -29,6 +29,14 @@ def test_table_3_by_hand():
     assert (novelty.z, novelty.p) == (None, None)
 
 
+@pytest.mark.parametrize("ties", [9, 10, 300])
+def test_people_who_tie_make_no_winner(ties):
+    answers = [Answer(str(n), "a", 3, 3, "cf") for n in range(4 + ties)]
+    answers += [Answer(str(n), "b", 3 + (n < 4), 3, "cf") for n in range(4 + ties)]
+    relevance = table_3(answers, ["a", "b"])[0]
+    assert (relevance.p, relevance.ahead) == (0.125, None)
+
+
 def test_the_split_finds_a_planted_difference_and_no_other():
     rng, found = np.random.default_rng(0), []
     people = [Participant(str(n), "", ("cf", "average")[n % 2]) for n in range(60)]

@@ -1,5 +1,8 @@
+from itertools import product
+
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from recpilot.stats.nonparametric import concordance, rank_sum, signed_rank, trend, trend_of_gap
 
@@ -12,6 +15,27 @@ def test_signed_rank_of_ten_gains():
     assert test.z == pytest.approx(27.5 / np.sqrt(10 * 11 * 21 / 24))
     assert test.higher
     assert not signed_rank(0 * X, X).higher
+
+
+def test_five_tied_gains_can_be_chance():
+    assert signed_rank(np.ones(5), np.zeros(5)).p == 0.0625
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_signed_rank_equals_a_count_of_all_signs(seed):
+    gaps = np.random.default_rng(seed).integers(-2, 4, 10).astype(float)
+    unequal = gaps[gaps != 0]
+    ranks = rankdata(abs(unequal))
+    sums = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    share = np.mean(abs(sums) >= abs(np.sign(unequal) @ ranks))
+    assert signed_rank(gaps, 0 * gaps).p == pytest.approx(share)
+
+
+def test_the_normal_curve_takes_over_smoothly():
+    gaps = np.random.default_rng(0).normal(0.15, size=201)
+    gaps[-1] = 1e-6
+    exact, normal = (signed_rank(gaps[:n], 0 * gaps[:n]).p for n in (200, 201))
+    assert normal == pytest.approx(exact, rel=0.1)
 
 
 @pytest.mark.parametrize("test", [signed_rank, rank_sum])

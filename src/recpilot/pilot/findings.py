@@ -13,6 +13,7 @@ from recpilot.pilot import schema
 from recpilot.pilot.store import Answer, Participant, Store
 from recpilot.seeds import stream
 from recpilot.stats.intervals import CONFIDENCE, Interval
+from recpilot.stats.nonparametric import signed_rank
 
 QUESTIONS = ("relevance", "novelty")
 LEAST_GROUP = 5
@@ -107,17 +108,11 @@ def table_3(answers: Sequence[Answer], modes: Sequence[str]) -> list[ModeTest]:
         for question in QUESTIONS if pairs else ():
             first, second = np.array([[getattr(a, question) for a in pair] for pair in pairs]).T
             means = float(first.mean()), float(second.mean())
-            test = _wilcoxon(first - second) if (first != second).any() else (None, None)
+            found = signed_rank(first, second)
+            # As in the paper, z is that of the smaller sum of ranks.
+            test = (-abs(found.z), found.p) if (first != second).any() else (None, None)
             tests.append(ModeTest(question, (modes[0], other), len(pairs), means, *test))
     return tests
-
-
-def _wilcoxon(differences: Floats) -> tuple[float, float]:
-    from scipy import stats
-
-    z = stats.wilcoxon(differences, method="asymptotic").zstatistic
-    # For a handful of people scipy counts permutations, where the normal curve would overstate.
-    return float(z), float(stats.wilcoxon(differences).pvalue)
 
 
 def split(answers: Sequence[Answer], participants: Sequence[Participant]) -> list[Contrast]:

@@ -1,4 +1,4 @@
-"""The rank tests of Im's paper. Every p-value is two-sided."""
+"""Rank tests. Every p-value is two-sided."""
 
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ SIGNIFICANCE = 0.05
 FEWEST_PAIRS = 6
 # Values that differ only by rounding are tied.
 _DIGITS = 10
+_MOST_EXACT = 200  # pairs; with more, the normal curve is near enough
 
 
 class Difference(Frozen):
@@ -51,7 +52,7 @@ class Concordance(Frozen):
 
 
 def signed_rank(first: Floats, second: Floats) -> Difference:
-    """Wilcoxon's signed-rank test. Equal pairs are dropped."""
+    """Wilcoxon's signed-rank test. Equal pairs are dropped, and have no say in the method."""
     from scipy import stats
 
     gaps = np.round(first - second, _DIGITS)
@@ -59,9 +60,15 @@ def signed_rank(first: Floats, second: Floats) -> Difference:
     z, p = 0.0, 1.0
     if len(unequal):
         z = stats.wilcoxon(unequal, alternative="greater", method="asymptotic").zstatistic
-        # Left to itself, scipy meets ties with a permutation test, which is very slow.
-        tied = len(np.unique(np.abs(unequal))) < len(unequal)
-        p = stats.wilcoxon(unequal, correction=True, method="asymptotic" if tied else "auto").pvalue
+        p = 2 * stats.norm.sf(abs(z))
+    if 0 < len(unequal) <= _MOST_EXACT:
+        # scipy's exact method knows no ties, and its permutation test is very slow.
+        ranks = (2 * stats.rankdata(np.abs(unequal))).astype(int)  # doubled, so tied ones are whole
+        chances = np.zeros(ranks.sum() + 1)
+        chances[0] = 1
+        for rank in ranks:
+            chances = (chances + np.roll(chances, rank)) / 2
+        p = min(1, 2 * chances[: min(ranks[unequal > 0].sum(), ranks[unequal < 0].sum()) + 1].sum())
     return Difference(difference=float(gaps.mean()), z=z, p=p, count=len(gaps))
 
 
