@@ -16,4 +16,7 @@ class StudyResult(Frozen):
 class Skipped(StudyResult):
     """A study that the data does not allow."""
 
-    skipped: str
+    skipped: str = ""  # why, in the words of `report`
+    hint: str | None = None  # the flag or setting that would change it
+    code: str = "unsuitable"
+    evidence: dict[str, Any] = {}

@@ -1,0 +1,1 @@
+"""From figures to verdicts by tables of checks, and from verdicts to advice."""
