@@ -20,8 +20,8 @@ import httpx
 import numpy as np
 
 from recpilot.data.generating import generate
-from recpilot.pilot.opening import open_pilot
-from recpilot.pilot.settings import PilotSettings
+from recpilot.pilot.study import open_pilot
+from recpilot.service.settings import PilotSettings
 
 WORK = Path(__file__).parent / ".work" / "serving"
 USERS, ITEMS, HISTORY = 10_000, 4_000, 20

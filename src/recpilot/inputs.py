@@ -5,9 +5,24 @@ from typing import Any
 
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.pilot.stored import is_pilot_database, read_pilot
 from recpilot.reading import ratings
 from recpilot.reading.options import CATALOG_OPTIONS
+
+_SQLITE = b"SQLite format 3\0"
+
+
+def is_pilot_database(source: str) -> bool:
+    """Whether `source` is a database URL or a SQLite file, and so is for `read_pilot`."""
+    scheme, is_url, _ = source.partition("://")
+    if is_url:
+        return scheme.partition("+")[0] in ("postgres", "postgresql", "sqlite")
+    try:
+        if not Path(source).is_file():  # reading from a pipe would use it up
+            return False
+        with Path(source).open("rb") as file:
+            return file.read(len(_SQLITE)) == _SQLITE
+    except OSError:
+        return False
 
 
 def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
@@ -20,5 +35,7 @@ def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
             raise InputError(
                 f"A pilot database describes itself, so it takes no {', '.join(given)}."
             )
+        from recpilot.service.loading import read_pilot  # SQLAlchemy is slow to import
+
         source = read_pilot(str(source))
     return ratings.read_ratings(source, items, **options)

@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 from recpilot.cli.app import app
 from recpilot.errors import InputError
 from recpilot.pilot import planning
-from recpilot.web import serving
 
 
 def test_no_arguments_serve_the_example_on_loopback_with_generated_secrets(tmp_path):
@@ -59,7 +58,7 @@ def test_ratings_on_another_scale_than_the_studys_are_pointed_out(
     tmp_path, monkeypatch, high, warns
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(serving, "run", lambda *_: None)
+    monkeypatch.setattr("recpilot.web.app.run", lambda *_: None)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     (tmp_path / "r.csv").write_text("user,item,rating\nu,a,1\nu,b,3\nv,a,5\n")
     (tmp_path / "s.toml").write_text(f"[scale]\nhigh = {high}")

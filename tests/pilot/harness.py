@@ -17,9 +17,9 @@ import psycopg
 import pytest
 
 from recpilot.data.catalog import Catalog
-from recpilot.pilot.keys import Keys
-from recpilot.pilot.opening import open_pilot
-from recpilot.pilot.settings import PilotSettings
+from recpilot.pilot.study import open_pilot
+from recpilot.service.settings import PilotSettings
+from recpilot.web.keys import Keys
 
 KEYS = Keys("a-password-for-tests", "an-api-key-for-tests")
 BEARER = {"Authorization": f"Bearer {KEYS.api_key}"}

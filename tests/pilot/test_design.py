@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from recpilot.data.catalog import Catalog
 from recpilot.errors import InputError
 from recpilot.pilot import planning
-from recpilot.pilot.browsing import Shelf, draw_set
+from recpilot.pilot.browsing import draw_set
 from recpilot.pilot.findings import overlap
-from recpilot.pilot.settings import PilotSettings, Scale, read_settings
+from recpilot.service.catalog import CatalogIndex
+from recpilot.service.settings import PilotSettings, Scale, read_settings
 
 
 @given(
@@ -35,7 +36,7 @@ def test_anchors_give_the_overlap_that_random_sets_lack():
 
 def test_search_needs_every_word_and_takes_none_for_a_pattern():
     rows = [("a", "Teams", "Trust in Straße", []), ("b", "TRUST at 100%", "", ["Teams"])]
-    shelf = Shelf(Catalog.from_rows(rows), ["a", "b"])
+    catalog = CatalogIndex(Catalog.from_rows(rows), ["a", "b"])
     expected = {
         "trust": "ba",
         "teams trust": "ab",
@@ -46,7 +47,7 @@ def test_search_needs_every_word_and_takes_none_for_a_pattern():
         " ": "",
     }
     assert {
-        query: "".join(item.id for item in shelf.search(query)) for query in expected
+        query: "".join(item.id for item in catalog.search(query)) for query in expected
     } == expected
 
 
@@ -91,7 +92,10 @@ def test_a_catalogue_too_small_to_test_is_refused():
 @pytest.mark.parametrize("query", ["wifi", "Wi-Fi", "wi fi", "wi\u2011fi"])
 def test_search_ignores_hyphens(query):
     rows = [("a", "Wi-Fi", "", []), ("b", "Guests", "Their WiFi", []), ("c", "Fine", "", [])]
-    assert [item.id for item in Shelf(Catalog.from_rows(rows), "abc").search(query)] == ["a", "b"]
+    assert [item.id for item in CatalogIndex(Catalog.from_rows(rows), "abc").search(query)] == [
+        "a",
+        "b",
+    ]
 
 
 @pytest.mark.parametrize(

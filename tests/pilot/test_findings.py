@@ -8,8 +8,8 @@ from recpilot.data.building import build_ratings
 from recpilot.pilot.findings import overlap, split, table_3
 from recpilot.pilot.jobs import Job
 from recpilot.pilot.reporting import make_report, shortfall
-from recpilot.pilot.store import Answer, Participant
-from recpilot.pilot.stored import read_pilot
+from recpilot.service.loading import read_pilot
+from recpilot.service.store import Answer, Participant
 from recpilot.studies.evidence import Needs
 
 

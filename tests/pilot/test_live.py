@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from pilot.harness import catalog_of
 
 from recpilot.data.generating import generate
-from recpilot.pilot import live
-from recpilot.pilot.changes import Change, cells_of, merged
-from recpilot.pilot.store import Rating
+from recpilot.service import live
+from recpilot.service.changes import Change, cells_of, merged
+from recpilot.service.store import Rating
 
 keys = st.tuples(st.sampled_from("wxyz"), st.sampled_from("mn"))
 cells = st.dictionaries(keys, st.tuples(st.integers(0, 6), st.integers(0, 9)))
@@ -60,9 +60,9 @@ def test_the_background_refresh_survives_a_failure(start, monkeypatch, caplog):
 @pytest.mark.parametrize("mode", ["scanning", None])
 def test_stored_and_waiting_ratings_give_the_same_list(start, mode):
     pilot = start(ratings=generate(users=60, items=40, modes=2, density=0.3, timed=True))
-    stored = pilot.adviser.recommend("user07", {}, mode, 10)
+    stored = pilot.ranker.recommend("user07", {}, mode, 10)
     pilot.live.add("user07", {})
-    waiting = pilot.adviser.recommend("user07", {}, mode, 10)
+    waiting = pilot.ranker.recommend("user07", {}, mode, 10)
     assert waiting[1:] == stored[1:]
     assert [e.item for e in waiting.entries] == [e.item for e in stored.entries]
     assert [e.score for e in waiting.entries] == pytest.approx([e.score for e in stored.entries])

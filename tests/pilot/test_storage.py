@@ -14,14 +14,15 @@ from sqlalchemy import inspect
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
 from recpilot.errors import InputError
-from recpilot.pilot import database as databases
-from recpilot.pilot import schema
+from recpilot.inputs import is_pilot_database
 from recpilot.pilot.exports import EXPORTS, export
-from recpilot.pilot.opening import open_pilot
-from recpilot.pilot.store import Answer, Rating
-from recpilot.pilot.stored import is_pilot_database, read_pilot
-from recpilot.pilot.study import NotYoursError
+from recpilot.pilot.study import open_pilot
 from recpilot.reading.ratings import read_ratings
+from recpilot.service import database as databases
+from recpilot.service import schema
+from recpilot.service.loading import read_pilot
+from recpilot.service.service import NotYoursError
+from recpilot.service.store import Answer, Rating
 
 BOTH = {"scanning": 6, "problemistic": 0}
 
@@ -55,10 +56,10 @@ def test_a_version_1_database_opens(database):
         assert (participant.purpose, participant.arm) == ("a café evening", "cf")
         assert pilot.live.state.cells(participant.person)["item0", "problemistic"][0] == 0
         assert pilot.store.unseen(participant.person) == {"item1"}
-        assert pilot.shelf.items["item0"].link == "https://example.org/0"
+        assert pilot.catalog.items["item0"].link == "https://example.org/0"
         assert [(a.relevance, a.novelty) for a in pilot.store.answers()] == [(5, 2)]
         assert (pilot.settings.minimum, pilot.settings.texts.title) == (2, "Generated study")
-        assert len(pilot.adviser.recommend(participant.person, {}, "scanning", 3).entries) == 3
+        assert len(pilot.ranker.recommend(participant.person, {}, "scanning", 3).entries) == 3
         pilot.add_ratings([Rating("new", "item1", "scanning", 4)])
     assert rows(database) == before | {("new", "item1", "scanning"): 4}
 
@@ -77,7 +78,7 @@ def test_a_second_server_is_refused(database, start):
         with pytest.raises(InputError, match="Another recpilot"):
             open_pilot(database, catalog=catalog_of(9))
     first.close()
-    assert len(start(database).shelf.items) == 3
+    assert len(start(database).catalog.items) == 3
 
 
 def test_ratings_come_back_as_they_went_in(database, start):
@@ -199,9 +200,9 @@ def test_a_restart_that_would_spoil_the_study_changes_nothing(database, start, c
 
 
 def test_a_grown_catalogue_keeps_its_anchors(database, start):
-    anchors = start(database, catalog_of(20)).shelf.anchors
-    assert start(database, catalog_of(40)).shelf.anchors[:20] == anchors
-    assert start(database, anchors=["i33"]).shelf.anchors[:21] == ["i33", *anchors]
+    anchors = start(database, catalog_of(20)).catalog.anchors
+    assert start(database, catalog_of(40)).catalog.anchors[:20] == anchors
+    assert start(database, anchors=["i33"]).catalog.anchors[:21] == ["i33", *anchors]
 
 
 def test_the_example_and_a_real_study_never_mix(tmp_path, monkeypatch):

@@ -10,14 +10,14 @@ import uvicorn
 
 from recpilot.cli.app import main
 from recpilot.data.generating import generate
-from recpilot.pilot.keys import Keys
-from recpilot.pilot.opening import open_pilot
+from recpilot.pilot.study import open_pilot
 from recpilot.reading import ratings  # noqa: F401
-from recpilot.web import serving, site
+from recpilot.web import app, site
+from recpilot.web.keys import Keys
 
 if __name__ == "__main__":
     with closing(open_pilot("warm.db", ratings=generate(users=20, items=20, modes=2))) as pilot:
-        uvicorn.Config(serving.create_app(pilot, Keys("", "")), ws="none").load()
+        uvicorn.Config(app.create_app(pilot, Keys("", "")), ws="none").load()
     for name in site._TEMPLATES.list_templates():
         site._TEMPLATES.get_template(name)
     gc.freeze()

@@ -6,9 +6,9 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from recpilot.data.generating import generate
-from recpilot.pilot.stored import read_pilot
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.mode_aware import ModeAware
+from recpilot.service.loading import read_pilot
 
 WORLD = generate(users=150, items=60, density=0.4, modes=2, mode_effect=1, taste=0.7, mode_shift=2)
 GOOD = {"user": "u", "item": "i0", "rating": 3}

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from recpilot.data.generating import generate
-from recpilot.pilot.advising import Question
-from recpilot.pilot.store import Rating
+from recpilot.service.ranking import ListQuery
+from recpilot.service.store import Rating
 from recpilot.web.batching import Batcher
 
 
@@ -12,21 +12,21 @@ def test_questions_asked_together_each_get_their_own_answer(start):
     pilot = start(ratings=generate(users=60, items=40, modes=2, density=0.3))
     pilot.add_ratings([Rating("user02", "item05", "scanning", 1)])
     questions = [
-        Question(person, recent, mode, n)
+        ListQuery(person, recent, mode, n)
         for person in ("user01", "user02", "stranger", None)
         for recent in ({}, {"item03": 5, "item09": 1})
         for mode in (None, "scanning", "problemistic")
         for n in (3, 40)
     ]
     sizes = []
-    batcher = Batcher(lambda asked: sizes.append(len(asked)) or pilot.adviser.recommend_many(asked))
+    batcher = Batcher(lambda asked: sizes.append(len(asked)) or pilot.ranker.recommend_many(asked))
 
     async def ask_all():
         batcher.ask(questions[0]).cancel()  # a caller who has gone
         return await asyncio.gather(*map(batcher.ask, questions))
 
     for question, answer in zip(questions, asyncio.run(ask_all()), strict=True):
-        alone = pilot.adviser.recommend(*question)
+        alone = pilot.ranker.recommend(*question)
         assert answer[1:] == alone[1:]
         assert answer.entries == [e._replace(score=pytest.approx(e.score)) for e in alone.entries]
     assert sizes == [len(questions)]

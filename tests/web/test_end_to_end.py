@@ -18,7 +18,7 @@ import numpy as np
 from pilot.harness import BEARER, ENVIRONMENT, Person, catalog_of, listening, served
 
 from recpilot.data.generating import generate
-from recpilot.pilot.stored import read_pilot
+from recpilot.service.loading import read_pilot
 
 
 def client(url, **options):

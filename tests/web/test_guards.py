@@ -4,7 +4,7 @@ from starlette.exceptions import HTTPException
 
 from recpilot.errors import InputError
 from recpilot.web import joining, organizer, rating
-from recpilot.web.limits import Allowance
+from recpilot.web.rate_limits import TokenBucket
 from recpilot.web.site import parse_public_url
 
 
@@ -101,7 +101,7 @@ def test_a_classroom_shares_no_allowance_once_joined(start, people):
 
 def test_an_allowance_refills_and_says_when():
     now = [0.0]
-    allowance = Allowance(2, 60, lambda: now[0])
+    allowance = TokenBucket(2, 60, lambda: now[0])
     for now[0] in (0, 0, 30, 1000, 1000):
         allowance.spend("a")
     with pytest.raises(HTTPException) as refusal:

@@ -10,16 +10,16 @@ from recpilot.data.building import build_ratings
 from recpilot.data.catalog import Catalog
 from recpilot.data.generating import generate
 from recpilot.pilot.exports import export
+from recpilot.pilot.participation import Participation
 from recpilot.pilot.planning import Estimate, Need
 from recpilot.pilot.reporting import Report
-from recpilot.pilot.store import Answer, Rating
-from recpilot.pilot.stored import read_pilot
-from recpilot.pilot.visit import Visit
 from recpilot.reading.ratings import read_ratings
+from recpilot.service.loading import read_pilot
+from recpilot.service.store import Answer, Rating
 
 
 def visit_of(pilot, person):
-    return Visit(pilot, pilot.store.find(person.link.rpartition("/")[2]))
+    return Participation(pilot, pilot.store.find(person.link.rpartition("/")[2]))
 
 
 def test_the_steps_come_in_order_and_survive_a_restart(database, start, people):

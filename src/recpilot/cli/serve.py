@@ -13,8 +13,8 @@ from recpilot.cli.running import say
 from recpilot.errors import InputError
 
 if TYPE_CHECKING:
-    from recpilot.pilot.keys import Keys
     from recpilot.pilot.study import Pilot
+    from recpilot.web.keys import Keys
 
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The study's texts, scale and modes, in TOML.")
@@ -47,11 +47,11 @@ def serve(
 
     With no arguments, it serves a generated example.
     """
-    from recpilot.pilot.opening import open_pilot
-    from recpilot.pilot.settings import read_settings
+    from recpilot.pilot.study import open_pilot
     from recpilot.reading.catalog import read_catalog
     from recpilot.reading.ratings import read_ratings
-    from recpilot.web import serving
+    from recpilot.service.settings import read_settings
+    from recpilot.web import app
     from recpilot.web.site import parse_public_url
 
     public = None if public_url is None else parse_public_url(public_url)
@@ -63,29 +63,31 @@ def serve(
     elif items:
         catalog = read_catalog(items, **reader)
     with (
-        serving.listen(host, port) as listener,
+        app.listen(host, port) as listener,
         closing(open_pilot(database, settings, catalog, existing)) as pilot,
     ):
         # Leave by an exception, so that SQLite folds its log back into the one file.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        local = serving.local_url(listener) + (public.path if public else "")
+        local = app.local_url(listener) + (public.path if public else "")
         keys = _announce(pilot, public.geturl() if public else local)
         if existing and existing.scale != pilot.live.scale:
             its, ours = ("{:g} to {:g}".format(*s) for s in (existing.scale, pilot.live.scale))
             say(f"Warning: the file's scale is {its}, and the study's {ours}. Nothing is rescaled.")
-        if not serving.is_loopback(listener) and not (public and public.scheme == "https"):
+        if not app.is_loopback(listener) and not (public and public.scheme == "https"):
             say("Warning: without HTTPS, others on the network can read links and secrets.")
         print(f"Listening on {local}/ (Ctrl-C stops it)", flush=True)
-        serving.run(pilot, keys, listener, public)
+        app.run(pilot, keys, listener, public)
 
 
 def _announce(pilot: "Pilot", url: str) -> "Keys":
-    from recpilot.pilot.database import describe
-    from recpilot.pilot.keys import keys_file, load_keys
-    from recpilot.pilot.opening import STUDY_FILE
+    from recpilot.pilot.study import STUDY_FILE
+    from recpilot.service.database import describe
+    from recpilot.web.keys import keys_file, load_keys
 
     keys = load_keys(file := keys_file(pilot.url, pilot.id))
-    counts = f"{len(pilot.shelf.items):,} items and {len(pilot.live.state.ratings or ()):,} ratings"
+    counts = (
+        f"{len(pilot.catalog.items):,} items and {len(pilot.live.state.ratings or ()):,} ratings"
+    )
     what = "The generated example" if pilot.generated else "A study"
     say(f"{what}, with {counts}, in {describe(pilot.url)}.")
     if pilot.generated and Path(STUDY_FILE).exists():
@@ -120,8 +122,8 @@ def estimate(
     from recpilot.cli.progress import progress_bars
     from recpilot.kernels.threads import cores
     from recpilot.pilot import planning
-    from recpilot.pilot.settings import PilotSettings, read_settings
     from recpilot.reading.catalog import read_catalog
+    from recpilot.service.settings import PilotSettings, read_settings
 
     if (items is None) == (size is None):
         raise InputError("Give either --items or --size.")

@@ -1,1 +1,1 @@
-"""Participants, their stored ratings and the live model."""
+"""The rating study: participants, what they are shown, and what the organiser learns."""

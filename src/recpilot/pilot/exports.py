@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Engine, Select, select
 
 from recpilot.data.exporting import csv_text
-from recpilot.pilot import schema
+from recpilot.service import schema
 
 _ratings, _items, _people = schema.ratings.c, schema.items.c, schema.participants.c
 _unseen, _answers = schema.unseen.c, schema.answers.c

@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 
 from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
-from recpilot.pilot import schema
-from recpilot.pilot.store import Answer, Participant, Store
 from recpilot.seeds import stream
+from recpilot.service import schema
+from recpilot.service.store import Answer, Participant, Repository
 from recpilot.stats.intervals import CONFIDENCE, Interval
 from recpilot.stats.nonparametric import signed_rank
 
@@ -20,7 +20,7 @@ LEAST_GROUP = 5
 _MOST_PEOPLE = 1000
 
 
-class Progress(NamedTuple):
+class Turnout(NamedTuple):
     joined: int
     finished: int  # rated the minimum
     answered: int
@@ -63,12 +63,12 @@ class Contrast(NamedTuple):
     difference: Interval | None
 
 
-def progress(store: Store, minimum: int) -> Progress:
+def progress(store: Repository, minimum: int) -> Turnout:
     table = schema.ratings.c
     origins = store.read(select(table.origin, func.count()).group_by(table.origin))
     counts = select(func.count(table.item.distinct())).group_by(table.person)
     counts = counts.where(table.person.in_(select(schema.participants.c.person)))
-    return Progress(
+    return Turnout(
         joined=len(store.participants()),
         finished=sum(count >= minimum for (count,) in store.read(counts)),
         answered=len({answer.person for answer in store.answers()}),

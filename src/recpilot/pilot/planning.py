@@ -10,9 +10,9 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.evaluation.holdout import LEAST_HISTORY
 from recpilot.pilot.browsing import draw_set
-from recpilot.pilot.settings import PilotSettings
 from recpilot.running.runner import Progress, Runner
 from recpilot.seeds import stream
+from recpilot.service.settings import PilotSettings
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.curve import run_curve
 from recpilot.studies.accuracy.settings import AccuracySettings

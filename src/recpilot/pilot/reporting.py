@@ -4,7 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from recpilot.pilot.stored import read_pilot
+from recpilot.service.loading import read_pilot
 from recpilot.studies.accuracy.result import AccuracyResult
 from recpilot.studies.evidence import Needs
 from recpilot.studies.modes.result import ModesResult

@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from recpilot.pilot.visit import Visit
+from recpilot.pilot.participation import Participation
 from recpilot.web.site import Site, address, same, site_of
 
 
@@ -22,7 +22,7 @@ async def _site(request: Request) -> Site:
     return site_of(request)
 
 
-async def identify(request: Request) -> Visit | None:
+async def identify(request: Request) -> Participation | None:
     """Whoever is signed in spends their own allowance, so a classroom shares none."""
     site = site_of(request)
     token = site.cookie(request, "participant")
@@ -33,7 +33,7 @@ async def identify(request: Request) -> Visit | None:
         site.pages.spend(participant.person)
     else:
         site.visits.spend(address(request))
-    return Visit(site.pilot, participant) if participant else None
+    return Participation(site.pilot, participant) if participant else None
 
 
 def is_organizer(request: Request) -> bool:
@@ -46,19 +46,19 @@ async def require_organizer(request: Request) -> None:
         raise Detour("/organizer/sign-in")
 
 
-async def _joined(visit: Annotated[Visit | None, Depends(identify)]) -> Visit:
+async def _joined(visit: Annotated[Participation | None, Depends(identify)]) -> Participation:
     if visit is None:
         raise Detour("/")
     return visit
 
 
-async def _rating(visit: Annotated[Visit, Depends(_joined)]) -> Visit:
+async def _rating(visit: Annotated[Participation, Depends(_joined)]) -> Participation:
     if not visit.participant.purpose:
         raise Detour("/purpose")
     return visit
 
 
-def _ready(visit: Annotated[Visit, Depends(_rating)]) -> Visit:
+def _ready(visit: Annotated[Participation, Depends(_rating)]) -> Participation:
     if not visit.ready:
         raise Detour("/rate")
     return visit
@@ -86,8 +86,8 @@ def _from_elsewhere(site: Site, request: Request) -> bool:
 
 
 TheSite = Annotated[Site, Depends(_site)]
-Anyone = Annotated[Visit | None, Depends(identify)]
-Joined = Annotated[Visit, Depends(_joined)]
-WithPurpose = Annotated[Visit, Depends(_rating)]
-Ready = Annotated[Visit, Depends(_ready)]
+Anyone = Annotated[Participation | None, Depends(identify)]
+Joined = Annotated[Participation, Depends(_joined)]
+WithPurpose = Annotated[Participation, Depends(_rating)]
+Ready = Annotated[Participation, Depends(_ready)]
 Form = Annotated[dict[str, str], Depends(_form)]

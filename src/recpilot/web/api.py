@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
-from recpilot.pilot.advising import Entry, Question, source_of
-from recpilot.pilot.models import MOST_SIMILAR
-from recpilot.pilot.store import Rating
 from recpilot.pilot.study import Pilot
-from recpilot.web import shapes
+from recpilot.service.live import MOST_SIMILAR
+from recpilot.service.ranking import ListEntry, ListQuery, source_of
+from recpilot.service.store import Rating
+from recpilot.web import schemas
 from recpilot.web.site import Site, site_of
 
 T = TypeVar("T")
@@ -33,13 +33,13 @@ _REFUSALS = {
 }
 _KEYED: dict[str, Any] = {
     "openapi_extra": {"security": [{"key": []}]},
-    "responses": {s: {"model": shapes.Problem, "description": d} for s, d in _REFUSALS.items()},
+    "responses": {s: {"model": schemas.Problem, "description": d} for s, d in _REFUSALS.items()},
 }
 _QUERY = [
     {"name": name, "in": "query", "required": name == "user", "schema": schema}
-    for name, schema in shapes.UserQuery.model_json_schema()["properties"].items()
+    for name, schema in schemas.UserQuery.model_json_schema()["properties"].items()
 ]
-_BODY = {"content": {"application/json": {"schema": shapes.Question.model_json_schema()}}}
+_BODY = {"content": {"application/json": {"schema": schemas.HistoryQuery.model_json_schema()}}}
 
 
 class _Bare(APIRoute):
@@ -54,7 +54,7 @@ def _add_list_route(method: str, endpoint: Callable[[Request], Any], **described
         "/recommendations",
         endpoint,
         methods=[method],
-        response_model=shapes.Recommendations,
+        response_model=schemas.UserList,
         responses=_KEYED["responses"],
         openapi_extra=_KEYED["openapi_extra"] | described,
         route_class_override=_Bare,
@@ -63,14 +63,14 @@ def _add_list_route(method: str, endpoint: Callable[[Request], Any], **described
 
 async def recommend_for_user(request: Request) -> Response:
     """The best items that a user has not rated. An unknown user gets a fallback."""
-    query = _checked(shapes.UserQuery.model_validate, dict(request.query_params.multi_items()))
-    return await _recommend(site_of(request), Question(query.user, {}, query.mode, query.n))
+    query = _checked(schemas.UserQuery.model_validate, dict(request.query_params.multi_items()))
+    return await _recommend(site_of(request), ListQuery(query.user, {}, query.mode, query.n))
 
 
 async def recommend_for_history(request: Request) -> Response:
     """The best items for an anonymous history, or for a user plus ratings that are not stored."""
-    body = _checked(shapes.Question.model_validate_json, await request.body())
-    return await _recommend(site_of(request), Question(body.user, body.history, body.mode, body.n))
+    body = _checked(schemas.HistoryQuery.model_validate_json, await request.body())
+    return await _recommend(site_of(request), ListQuery(body.user, body.history, body.mode, body.n))
 
 
 _add_list_route("GET", recommend_for_user, parameters=_QUERY)
@@ -78,13 +78,13 @@ _add_list_route("POST", recommend_for_history, requestBody=_BODY | {"required": 
 
 
 @router.get("/health")
-async def health() -> shapes.Health:
+async def health() -> schemas.Health:
     """Whether the server is up. It needs no key, and says nothing of the study."""
     return {"status": "ok"}
 
 
 @router.post("/ratings", **_KEYED)
-def add_ratings(request: Request, ratings: Annotated[shapes.NewRatings, Body()]) -> shapes.Stored:
+def add_ratings(request: Request, ratings: Annotated[schemas.NewRatings, Body()]) -> schemas.Stored:
     """Store one rating or a list, all or none. It is safe to send them again."""
     pilot = site_of(request).pilot
     first = pilot.settings.modes[0].name
@@ -93,7 +93,7 @@ def add_ratings(request: Request, ratings: Annotated[shapes.NewRatings, Body()])
 
 
 @router.delete("/ratings", status_code=204, **_KEYED)
-def delete_ratings(request: Request, user: Annotated[shapes.Text, Query()]) -> None:
+def delete_ratings(request: Request, user: Annotated[schemas.Text, Query()]) -> None:
     """Delete all of a user's ratings."""
     site_of(request).pilot.forget(user)
 
@@ -101,19 +101,19 @@ def delete_ratings(request: Request, user: Annotated[shapes.Text, Query()]) -> N
 @router.get("/similar", **_KEYED)
 async def similar_items(
     request: Request,
-    item: Annotated[shapes.Text, Query()],
+    item: Annotated[schemas.Text, Query()],
     n: Annotated[int, Query(ge=1, le=MOST_SIMILAR)] = 10,
-) -> shapes.ItemList:
+) -> schemas.ItemList:
     """Items that are rated alike, filled up from the item's category."""
     pilot = site_of(request).pilot
-    entries = pilot.adviser.similar(item, n)
+    entries = pilot.ranker.similar(item, n)
     if entries is None:
         raise HTTPException(404, "This item is not in the catalogue, and the model has no rating.")
     return _listed(pilot, entries)
 
 
 @router.get("/status", **_KEYED)
-async def status(request: Request) -> shapes.Status:
+async def status(request: Request) -> schemas.Status:
     """The modes, the scale, and how fresh the model is."""
     live = site_of(request).pilot.live
     return {
@@ -147,16 +147,16 @@ def _checked(validate: Callable[[Any], T], given: Any) -> T:
         raise RequestValidationError(error.errors()) from None
 
 
-async def _recommend(site: Site, question: Question) -> Response:
+async def _recommend(site: Site, question: ListQuery) -> Response:
     site.pilot.refuse_participant(question.person)
-    site.pilot.adviser.check(question.mode, question.recent.values())
+    site.pilot.ranker.check(question.mode, question.recent.values())
     entries, mode, probabilities = await site.lists.ask(question)
     answer = {**_listed(site.pilot, entries), "mode": mode, "mode_probabilities": probabilities}
     return Response(to_json(answer), media_type="application/json")
 
 
-def _listed(pilot: Pilot, entries: list[Entry]) -> shapes.ItemList:
-    title = pilot.shelf.title
+def _listed(pilot: Pilot, entries: list[ListEntry]) -> schemas.ItemList:
+    title = pilot.catalog.title
     return {
         "source": source_of(entries),
         "items": [

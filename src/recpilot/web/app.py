@@ -1,17 +1,23 @@
-"""The one application object, for the command and for tests."""
+"""The application object, and the server that runs it."""
 
+import gc
+import ipaddress
+import os
+import socket
 from collections.abc import Collection
 from importlib.metadata import version
 from importlib.resources import files
 from urllib.parse import SplitResult
 
+import uvicorn
 from fastapi import Depends, FastAPI, Response
+from threadpoolctl import threadpool_limits
 
-from recpilot.pilot.keys import Keys
+from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
-from recpilot.web import api, joining, organizer, problems, rating
+from recpilot.web import api, guard, joining, organizer, rating
 from recpilot.web.access import identify
-from recpilot.web.guard import Guard
+from recpilot.web.keys import Keys
 from recpilot.web.site import Site
 
 LARGEST_BODY = 1024 * 1024
@@ -34,7 +40,7 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
-        exception_handlers=dict.fromkeys(problems.EXPECTED, problems.refuse),
+        exception_handlers=dict.fromkeys(guard.EXPECTED, guard.refuse),
         # Traces would carry private links off the machine.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -50,6 +56,41 @@ def create_app(
 
     if hosts is not None and public:
         hosts = {*hosts, str(public.hostname)}
-    app.add_middleware(Guard, site, hosts)
+    app.add_middleware(guard.Guard, site, hosts)
     api.complete_description(app.openapi(), pilot)
     return app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run(pilot: Pilot, keys: Keys, listener: socket.socket, public: SplitResult | None) -> None:
+    hosts = (*LOOPBACK, listener.getsockname()[0]) if is_loopback(listener) else None
+    config = uvicorn.Config(
+        create_app(pilot, keys, public, hosts),
+        log_level="warning",
+        access_log=False,  # it would hold participants' addresses and private links
+        server_header=False,
+        ws="none",
+        forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1"),
+        timeout_graceful_shutdown=5,
+    )
+    gc.freeze()  # a full collection would go through every library, while requests wait
+    with threadpool_limits(1):
+        uvicorn.Server(config).run([listener])

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from recpilot.pilot.store import Participant
+from recpilot.service.store import Participant
 from recpilot.web.access import Anyone, Form, Joined, TheSite
 from recpilot.web.site import Site, address
 

@@ -97,14 +97,14 @@ def report(site: TheSite) -> Response:
 
 @router.get("/estimate")
 def estimate(request: Request, site: TheSite) -> Response:
-    job, items = site.pilot.estimate, len(site.pilot.shelf.items)
+    job, items = site.pilot.estimate, len(site.pilot.catalog.items)
     values = {"job": job, "running": job.running, "items": items, "planning": planning}
     return site.page(request, "estimate", **values)
 
 
 @router.post("/estimate")
 def simulate(site: TheSite, _: Form) -> Response:
-    site.pilot.estimate.start(planning.estimate, len(site.pilot.shelf.items), site.pilot.settings)
+    site.pilot.estimate.start(planning.estimate, len(site.pilot.catalog.items), site.pilot.settings)
     return site.redirect("/organizer/estimate")
 
 

@@ -7,9 +7,9 @@ from urllib.parse import unquote, urlencode
 from fastapi import APIRouter, Query, Request, Response
 from starlette.exceptions import HTTPException
 
-from recpilot.pilot.browsing import Item
-from recpilot.pilot.settings import LARGEST_SET
-from recpilot.pilot.visit import ANSWER_POINTS, Visit
+from recpilot.pilot.participation import ANSWER_POINTS, Participation
+from recpilot.service.catalog import Item
+from recpilot.service.settings import LARGEST_SET
 from recpilot.web.access import Form, Ready, TheSite, WithPurpose
 from recpilot.web.joining import private_link
 from recpilot.web.site import Site
@@ -26,11 +26,11 @@ class Card(NamedTuple):
     fault: Literal["incomplete", "rated and unseen"] | None = None
 
 
-def _cards(visit: Visit, items: list[Item]) -> list[Card]:
+def _cards(visit: Participation, items: list[Item]) -> list[Card]:
     return [Card(item, visit.rated.get(item.id, {})) for item in items]
 
 
-def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) -> list[Card]:
+def _save(site: Site, visit: Participation, form: Mapping[str, str], *, blanks: bool) -> list[Card]:
     """Store every complete card, and return the others. `blanks` lets untouched ones pass."""
     settings = site.pilot.settings
     points = settings.scale.points
@@ -38,7 +38,7 @@ def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) ->
     for place in range(LARGEST_SET):  # the page may be older than the setting
         if (key := form.get(f"item-{place}")) is None:
             continue
-        item = site.pilot.shelf.items.get(unquote(key))
+        item = site.pilot.catalog.items.get(unquote(key))
         given = {m: form.get(f"rating-{place}-{n}") for n, m in enumerate(settings.mode_names)}
         if item is None or not set(given.values()) <= {None, *points}:
             raise HTTPException(422, "The study has changed since this page was loaded.")
@@ -60,11 +60,11 @@ def _save(site: Site, visit: Visit, form: Mapping[str, str], *, blanks: bool) ->
 
 
 def _unfinished(
-    site: Site, request: Request, name: str, visit: Visit, cards: list[Card], **values: Any
+    site: Site, request: Request, name: str, visit: Participation, cards: list[Card], **values: Any
 ) -> Response:
     which = "The item below is" if len(cards) == 1 else f"The {len(cards)} items below are"
     problem = f"{which} not saved yet. Your other answers are saved."
-    fresh = Visit(site.pilot, visit.participant)
+    fresh = Participation(site.pilot, visit.participant)
     return site.page(request, name, 422, visit=fresh, cards=cards, problem=problem, **values)
 
 
@@ -88,7 +88,7 @@ def search(
 ) -> Response:
     if site.pilot.settings.browse == "sets":
         return site.redirect("/rate")
-    found, size = site.pilot.shelf.search(q), site.pilot.settings.set_size
+    found, size = site.pilot.catalog.search(q), site.pilot.settings.set_size
     cards = _cards(visit, found[(page - 1) * size : page * size])
     values = {"q": q, "page": page, "found": len(found), "more": len(found) > page * size}
     return site.page(request, "search", visit=visit, cards=cards, **values)
@@ -107,7 +107,11 @@ def rate_found(
 
 
 def _lists(
-    site: Site, request: Request, visit: Visit, chosen: Mapping[str, Any], problem: str | None
+    site: Site,
+    request: Request,
+    visit: Participation,
+    chosen: Mapping[str, Any],
+    problem: str | None,
 ) -> Response:
     lists = {mode: visit.suggestions(mode) for mode in visit.headings}
     values = {"lists": lists, "chosen": chosen, "points": _ANSWERS, "problem": problem}

@@ -12,10 +12,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from recpilot.errors import InputError
-from recpilot.pilot.keys import Keys
 from recpilot.pilot.study import Pilot
 from recpilot.web.batching import Batcher
-from recpilot.web.limits import Allowance
+from recpilot.web.keys import Keys
+from recpilot.web.rate_limits import TokenBucket
 
 _TEMPLATES = Environment(
     loader=PackageLoader("recpilot.web"),
@@ -58,13 +58,13 @@ class Site:
         self.prefix = public.path if public else ""
         self.api_paths = "/api/", f"{self.prefix}/api/"
         self.sessions: dict[str, float] = {}  # the organiser's, with the time at which each ends
-        self.lists = Batcher(pilot.adviser.recommend_many)
+        self.lists = Batcher(pilot.ranker.recommend_many)
         limits = pilot.settings.limits
-        self.joins = Allowance(limits.joins_per_hour, 3600)
-        self.visits = Allowance(limits.visits_per_minute, 60)
-        self.pages = Allowance(limits.pages_per_minute, 60)
-        self.failures = Allowance(limits.failures_per_minute, 60)
-        self.api_calls = Allowance(limits.api_calls_per_second, 1)
+        self.joins = TokenBucket(limits.joins_per_hour, 3600)
+        self.visits = TokenBucket(limits.visits_per_minute, 60)
+        self.pages = TokenBucket(limits.pages_per_minute, 60)
+        self.failures = TokenBucket(limits.failures_per_minute, 60)
+        self.api_calls = TokenBucket(limits.api_calls_per_second, 1)
 
     def link(self, request: Request, path: str) -> str:
         """An address to pass on."""

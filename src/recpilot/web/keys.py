@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import URL
 
 from recpilot.errors import InputError
-from recpilot.pilot.database import file_of
+from recpilot.service.database import file_of
 
 _STRONG = re.compile(r"[!-~]{16,}")
 

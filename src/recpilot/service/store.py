@@ -9,15 +9,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from sqlalchemy import ColumnElement, Connection, Engine, Table, delete, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
-from recpilot.pilot import schema
+from recpilot.service import schema
 
-Arm: TypeAlias = Literal["cf", "average"]
+Group: TypeAlias = Literal["cf", "average"]
 
 
 class Participant(NamedTuple):
     person: str
     purpose: str
-    arm: Arm | None
+    arm: Group | None
 
 
 class Rating(NamedTuple):
@@ -55,7 +55,7 @@ def _hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-class Store:
+class Repository:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
@@ -63,7 +63,7 @@ class Store:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def join(self, study: str, arm: Arm | None) -> tuple[Participant, str]:
+    def join(self, study: str, arm: Group | None) -> tuple[Participant, str]:
         """A new participant and their private token, of which only a hash is kept."""
         participant = Participant(participant_prefix(study) + secrets.token_hex(8), "", arm)
         token = secrets.token_urlsafe(24)

@@ -6,8 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
-from recpilot.pilot.advising import Source
-from recpilot.pilot.settings import LONGEST_ID
+from recpilot.service.ranking import Source
+from recpilot.service.settings import LONGEST_ID
 
 MOST_RATINGS = 1000
 MOST_LISTED = 100
@@ -42,7 +42,7 @@ NewRatings = Annotated[
 ]
 
 
-class Question(Input):
+class HistoryQuery(Input):
     user: Id | None = None
     history: dict[Text, float] = Field(
         {}, max_length=MOST_RATINGS, description="{item: rating}, oldest first. It is not stored"
@@ -71,7 +71,7 @@ class ItemList(TypedDict):
     items: list[Listed]
 
 
-class Recommendations(ItemList):
+class UserList(ItemList):
     mode: str
     mode_probabilities: dict[str, float] | None
 

@@ -5,11 +5,12 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from recpilot.pilot.advising import Entry, source_of
-from recpilot.pilot.browsing import Item, draw_set
-from recpilot.pilot.store import Answer, Participant
+from recpilot.pilot.browsing import draw_set
 from recpilot.pilot.study import Pilot
 from recpilot.seeds import stream
+from recpilot.service.catalog import Item
+from recpilot.service.ranking import ListEntry, source_of
+from recpilot.service.store import Answer, Participant
 
 LIST_LENGTH = 10
 ANSWER_POINTS = range(7)  # the paper's questionnaire runs from 0 to 6, whatever the ratings do
@@ -27,7 +28,7 @@ class Suggestion(NamedTuple):
     reason: str
 
 
-class Visit:
+class Participation:
     def __init__(self, pilot: Pilot, participant: Participant) -> None:
         self.pilot = pilot
         self.participant = participant
@@ -44,10 +45,10 @@ class Visit:
     @cached_property
     def next_set(self) -> list[Item]:
         """It stays the same until the participant answers."""
-        person, shelf = self.participant.person, self.pilot.shelf
+        person, catalog = self.participant.person, self.pilot.catalog
         done = self.pilot.store.unseen(person) | self.rated.keys()
-        chosen = draw_set(shelf.anchors, done, self.pilot.settings, stream(len(done), person))
-        return [shelf.items[item] for item in chosen]
+        chosen = draw_set(catalog.anchors, done, self.pilot.settings, stream(len(done), person))
+        return [catalog.items[item] for item in chosen]
 
     @property
     def ready(self) -> bool:
@@ -63,7 +64,7 @@ class Visit:
         scale = self.pilot.settings.scale
         middle, usual = (scale.low + scale.high) / 2, fmean(values.values() or [0])
         liked = {item for item, value in values.items() if value > middle and value >= usual}
-        entries, items = self._entries(mode), self.pilot.shelf.items
+        entries, items = self._entries(mode), self.pilot.catalog.items
         self.pilot.shown.setdefault(self.participant.person, {})[mode] = source_of(entries)
         return [Suggestion(items[entry.item], self._reason(entry, liked)) for entry in entries]
 
@@ -77,23 +78,23 @@ class Visit:
         ]
         self.pilot.answer(self.participant, answers)
 
-    def _entries(self, mode: str) -> list[Entry]:
-        adviser, person, n = self.pilot.adviser, self.participant.person, LIST_LENGTH
+    def _entries(self, mode: str) -> list[ListEntry]:
+        ranker, person, n = self.pilot.ranker, self.participant.person, LIST_LENGTH
         while True:
             if self.participant.arm == "average":
-                entries = adviser.averages(person, mode, n)
+                entries = ranker.averages(person, mode, n)
             else:
-                entries = adviser.recommend(person, {}, mode, n).entries
+                entries = ranker.recommend(person, {}, mode, n).entries
             # Ratings from a file or the API may be of items that the site cannot show.
-            shown = [entry for entry in entries if entry.item in self.pilot.shelf.items]
+            shown = [entry for entry in entries if entry.item in self.pilot.catalog.items]
             if len(shown) >= LIST_LENGTH or len(entries) < n:
                 return shown[:LIST_LENGTH]
             n *= 4
 
-    def _reason(self, entry: Entry, liked: set[str]) -> str:
+    def _reason(self, entry: ListEntry, liked: set[str]) -> str:
         """In a split, both groups get their reasons by one rule, so that neither can tell."""
-        similar = self.pilot.adviser.liked_and_similar(entry.item, liked)
-        title = similar and self.pilot.shelf.title(similar)
+        similar = self.pilot.ranker.liked_and_similar(entry.item, liked)
+        title = similar and self.pilot.catalog.title(similar)
         if title and len(title) > _LONGEST_QUOTE:
             title = f"{title[:_LONGEST_QUOTE].rstrip()}…"
         if self.participant.arm:

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 _MOST_CALLERS = 50_000
 
 
-class Allowance:
+class TokenBucket:
     """A token bucket for each caller. Use it from the event loop only."""
 
     def __init__(self, count: int, seconds: float, clock: Callable[[], float] = time.monotonic):

@@ -7,21 +7,20 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from recpilot.errors import InputError
-from recpilot.pilot.browsing import Shelf
-from recpilot.pilot.changes import rows_of
-from recpilot.pilot.live import Live, State
-from recpilot.pilot.models import RECENT
+from recpilot.service.catalog import CatalogIndex
+from recpilot.service.changes import rows_of
+from recpilot.service.live import RECENT, LiveModels, Snapshot
 
 Source: TypeAlias = Literal["cf", "bias", "item average", "category", "catalog", "none"]
 
 
-class Entry(NamedTuple):
+class ListEntry(NamedTuple):
     item: str
     score: float | None
     source: Source
 
 
-class Question(NamedTuple):
+class ListQuery(NamedTuple):
     """About a stored person, about `recent` ratings that are not stored, or about both."""
 
     person: str | None
@@ -30,21 +29,21 @@ class Question(NamedTuple):
     n: int
 
 
-class Advice(NamedTuple):
-    entries: list[Entry]
+class RankedList(NamedTuple):
+    entries: list[ListEntry]
     mode: str
     mode_probabilities: dict[str, float] | None  # None where the mode was given
 
 
-def source_of(entries: list[Entry]) -> Source:
+def source_of(entries: list[ListEntry]) -> Source:
     """What leads the list. Fallbacks only ever fill its end."""
     return entries[0].source if entries else "none"
 
 
-class Adviser:
-    def __init__(self, live: Live, shelf: Shelf) -> None:
+class Ranker:
+    def __init__(self, live: LiveModels, catalog: CatalogIndex) -> None:
         self.live = live
-        self.shelf = shelf
+        self.catalog = catalog
 
     def check(self, mode: str | None, ratings: Iterable[float] = ()) -> None:
         if mode is not None and mode not in self.live.modes:
@@ -56,11 +55,11 @@ class Adviser:
 
     def recommend(
         self, person: str | None, recent: Mapping[str, float], mode: str | None, n: int
-    ) -> Advice:
+    ) -> RankedList:
         self.check(mode, recent.values())
-        return self.recommend_many([Question(person, recent, mode, n)])[0]
+        return self.recommend_many([ListQuery(person, recent, mode, n)])[0]
 
-    def recommend_many(self, questions: Sequence[Question]) -> list[Advice]:
+    def recommend_many(self, questions: Sequence[ListQuery]) -> list[RankedList]:
         """For questions that have passed `check`. Together they cost far less than one by one."""
         state = self.live.state
         answers = self._in_modes(state, questions)
@@ -72,7 +71,7 @@ class Adviser:
                 histories = [_history(state, questions[place], mode) for place in places]
                 for place, found in zip(places, cf.recommend_many(histories, n, mode), strict=True):
                     answers[place].entries.extend(
-                        Entry(item, score, "cf" if source == cf.name else "bias")
+                        ListEntry(item, score, "cf" if source == cf.name else "bias")
                         for item, score, source in found
                     )
         for (person, recent, _, n), (entries, _, _) in zip(questions, answers, strict=True):
@@ -81,24 +80,24 @@ class Adviser:
                 entries[:] = self._filled(entries, {*recent, *(item for item, _ in cells)}, n)
         return answers
 
-    def averages(self, person: str, mode: str, n: int) -> list[Entry]:
+    def averages(self, person: str, mode: str, n: int) -> list[ListEntry]:
         """Im's "average evaluations of everybody" in this mode, without what the person rated."""
         state = self.live.state
         rated = {item: value for (item, _), (value, _) in state.cells(person).items()}
         found = state.models.averages[mode].recommend(rated, n) if state.models else []
-        entries = [Entry(item, score, "item average") for item, score, _ in found]
+        entries = [ListEntry(item, score, "item average") for item, score, _ in found]
         return self._filled(entries, rated.keys(), n)
 
-    def similar(self, item: str, n: int) -> list[Entry] | None:
+    def similar(self, item: str, n: int) -> list[ListEntry] | None:
         """Items that are rated alike, then those in the same category. None if it is unknown."""
         models = self.live.state.models
         alike = models.similar.get(item) if models else None
-        if alike is None and item not in self.shelf.items:
+        if alike is None and item not in self.catalog.items:
             return None
-        entries = [Entry(other, similarity, "cf") for other, similarity in (alike or [])[:n]]
+        entries = [ListEntry(other, similarity, "cf") for other, similarity in (alike or [])[:n]]
         listed = {item, *(entry.item for entry in entries)}
-        others = (other for other in self.shelf.beside(item) if other not in listed)
-        return entries + [Entry(o, None, "category") for o in islice(others, n - len(entries))]
+        others = (other for other in self.catalog.beside(item) if other not in listed)
+        return entries + [ListEntry(o, None, "category") for o in islice(others, n - len(entries))]
 
     def liked_and_similar(self, item: str, liked: Set[str]) -> str | None:
         """Of the items that someone liked, the one that is rated most like `item`."""
@@ -106,12 +105,14 @@ class Adviser:
         alike = models.similar.get(item, []) if models else []
         return next((other for other, _ in alike if other in liked), None)
 
-    def _filled(self, entries: list[Entry], rated: Set[str], n: int) -> list[Entry]:
+    def _filled(self, entries: list[ListEntry], rated: Set[str], n: int) -> list[ListEntry]:
         listed = {entry.item for entry in entries}
-        others = (item for item in self.shelf.anchors if item not in rated and item not in listed)
-        return entries + [Entry(item, None, "catalog") for item in islice(others, n - len(entries))]
+        others = (item for item in self.catalog.anchors if item not in rated and item not in listed)
+        return entries + [
+            ListEntry(item, None, "catalog") for item in islice(others, n - len(entries))
+        ]
 
-    def _in_modes(self, state: State, questions: Sequence[Question]) -> list[Advice]:
+    def _in_modes(self, state: Snapshot, questions: Sequence[ListQuery]) -> list[RankedList]:
         """Empty answers, each in its given mode or else the likeliest.
 
         Stored ratings say which mode they were given in. For others the model must guess.
@@ -131,12 +132,12 @@ class Adviser:
             inferred = state.models.infer_modes(list(unlabeled.values()))
             shares.update(zip(unlabeled, inferred, strict=True))
         return [
-            Advice([], mode or max(modes, key=shares[place].__getitem__), shares.get(place))
+            RankedList([], mode or max(modes, key=shares[place].__getitem__), shares.get(place))
             for place, (_, _, mode, _) in enumerate(questions)
         ]
 
 
-def _history(state: State, question: Question, mode: str) -> str | Mapping[str, Any]:
+def _history(state: Snapshot, question: ListQuery, mode: str) -> str | Mapping[str, Any]:
     """In the quickest of the forms that the model takes."""
     person, recent, _, _ = question
     if person is None:
@@ -150,7 +151,7 @@ def _history(state: State, question: Question, mode: str) -> str | Mapping[str, 
     return history
 
 
-def _latest_modes(state: State, person: str) -> list[str]:
+def _latest_modes(state: Snapshot, person: str) -> list[str]:
     ratings = state.ratings
     if ratings is None or ratings.times is None or person in state.changes:
         timed = sorted((when, key) for key, (_, when) in state.cells(person).items())

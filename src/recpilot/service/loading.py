@@ -12,7 +12,8 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import Ratings
 from recpilot.data.summary import ReadReport
-from recpilot.pilot import schema
+from recpilot.errors import InputError
+from recpilot.service import database, schema
 
 
 def load_facts(connection: Connection) -> dict[str, Any]:
@@ -59,3 +60,19 @@ def load_ratings(connection: Connection) -> Ratings | None:
         catalog=load_catalog(connection),
         account=ReadReport(source="a pilot study", generated=generated),
     )
+
+
+def read_pilot(source: str) -> Ratings:
+    """The study's ratings, with its catalogue and scale. It is safe while the server runs."""
+    url = database.locate(source)
+    engine = database.connect(url, read_only=True)
+    try:
+        with database.explained(url), engine.connect() as connection:
+            if database.version_of(connection) is None:
+                raise InputError(f"There is no pilot study in {database.describe(url)}.")
+            ratings = load_ratings(connection)
+    finally:
+        engine.dispose()
+    if ratings is None:
+        raise InputError(f"The study in {database.describe(url)} has no ratings yet.")
+    return ratings

@@ -11,10 +11,10 @@ from sqlalchemy import Connection, delete, select
 from recpilot.data.catalog import Catalog
 from recpilot.data.ratings import NO_MODE, Ratings
 from recpilot.errors import InputError
-from recpilot.pilot import schema
-from recpilot.pilot.loading import load_anchors, load_catalog, load_facts
-from recpilot.pilot.settings import LONGEST_ID, PilotSettings
-from recpilot.pilot.store import participant_prefix, upsert
+from recpilot.service import schema
+from recpilot.service.loading import load_anchors, load_catalog, load_facts
+from recpilot.service.settings import LONGEST_ID, PilotSettings
+from recpilot.service.store import participant_prefix, upsert
 
 _ANOTHER = "For another study, give another --database."
 _ROWS_AT_ONCE = 20_000

@@ -1,0 +1,1 @@
+"""What a server stores, and the models that it keeps fitted to it."""

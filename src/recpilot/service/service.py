@@ -1,0 +1,94 @@
+"""The database and the live models, kept in step."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from sqlalchemy import URL
+
+from recpilot.data.catalog import Catalog
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError
+from recpilot.service import database, loading
+from recpilot.service.catalog import CatalogIndex
+from recpilot.service.changes import Cells
+from recpilot.service.importing import launch
+from recpilot.service.live import LiveModels
+from recpilot.service.ranking import Ranker
+from recpilot.service.settings import PilotSettings
+from recpilot.service.store import Rating, Repository
+
+
+class NotYoursError(Exception):
+    """The data belongs to a participant, or the participant has withdrawn."""
+
+
+class Service:
+    def __init__(
+        self,
+        url: URL,
+        settings: PilotSettings | None = None,
+        catalog: Catalog | None = None,
+        ratings: Ratings | None = None,
+        *,
+        example: bool = False,
+    ) -> None:
+        self.url = url
+        with database.explained(url), ExitStack() as opened:
+            self.store = Repository(engine := database.connect(url))
+            opened.callback(engine.dispose)
+            opened.enter_context(database.claimed(engine))
+            database.migrate(engine)
+            with engine.begin() as connection:
+                self.settings = launch(connection, settings, catalog, ratings, example=example)
+                facts = loading.load_facts(connection)
+                anchors = [*self.settings.anchors, *loading.load_anchors(connection)]
+                self.catalog = CatalogIndex(loading.load_catalog(connection), anchors)
+                stored = loading.load_ratings(connection)
+            self._opened = opened.pop_all()
+        self.id: str = facts["study"]
+        self.generated: bool = facts["generated"]
+        self.live = LiveModels(stored, self.settings)
+        self.ranker = Ranker(self.live, self.catalog)
+        self._participants = {participant.person for participant in self.store.participants()}
+        # Writes reach the database and the models in the same order, and none follows a withdrawal.
+        self._writing = threading.Lock()
+
+    def close(self) -> None:
+        self.live.close()
+        self._opened.close()
+
+    def refuse_participant(self, user: str | None) -> None:
+        """Participants agreed to a study. An application may neither read nor write as them."""
+        if user in self._participants:
+            raise NotYoursError("This id belongs to a participant of the study.")
+
+    def add_ratings(self, ratings: Sequence[Rating]) -> int:
+        """Store an application's ratings, all or none. It returns how many took effect."""
+        for place, rating in enumerate(ratings, 1):
+            self.refuse_participant(rating.person)
+            try:
+                self.ranker.check(rating.mode, [rating.rating])
+            except InputError as error:
+                entry = f"Entry {place} of {len(ratings)}: " if len(ratings) > 1 else ""
+                raise InputError(f"{entry}{error}") from None
+        with self._writing:
+            stored = self.store.rate(ratings)
+            people: dict[str, Cells] = {}
+            for person, item, mode, value, when in stored:
+                people.setdefault(person, {})[item, mode] = value, when or 0
+            for person, cells in people.items():
+                self.live.add(person, cells)
+        return len(stored)
+
+    def forget(self, user: str) -> None:
+        """Delete the ratings of an application's user."""
+        self.refuse_participant(user)
+        self._erase(user)
+
+    def _erase(self, person: str) -> None:
+        with self._writing:
+            self.store.erase(person)
+            self.live.replace(person, {})
+            self._participants.discard(person)  # only now may the API ask about this id
+            self.store.scrub()
