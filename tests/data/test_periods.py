@@ -21,7 +21,7 @@ def test_periods_hold_equally_many_rows(clicks):
 
 def test_a_time_weighs_its_two_nearest_periods(clicks):
     times = np.array([-5, 25, 1000, np.nan])
-    visits = Periods(clicks, 4).visits(CSR(np.arange(5), np.zeros(4, np.int32), times))
+    visits = Periods(clicks, 4).weights(CSR(np.arange(5), np.zeros(4, np.int32), times))
     weights = np.zeros((4, 4))
     weights[visits.rows, visits.columns] = visits.values
     assert weights.tolist() == [[1, 0, 0, 0], [0.5, 0.5, 0, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
@@ -30,6 +30,6 @@ def test_a_time_weighs_its_two_nearest_periods(clicks):
 def test_rows_without_a_time_are_in_no_period(clicks):
     undated = replace(clicks, times=np.where(clicks.items == 1, np.nan, clicks.times))
     assert Periods(undated, 2).totals().tolist() == [[25, 0], [25, 0]]
-    assert np.floor(Periods(undated, 2).popularity().values).tolist() == [25, 25]
+    assert Periods(undated, 2).counts().values.tolist() == [25, 25]
     assert spans_time(undated)
     assert not spans_time(replace(clicks, times=np.where(clicks.items == 1, np.nan, 7.0)))

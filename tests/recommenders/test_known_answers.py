@@ -120,6 +120,14 @@ def test_recent_popularity_forgets_old_hits():
     assert rp.Popularity(days=14).fit(clicks).recommend([], 1)[0].item == "new"
 
 
+def test_popularity_by_period_follows_the_time_of_the_query():
+    clicks = rp.build_ratings(np.arange(100), np.arange(100) // 50, times=np.arange(100.0))
+    model, nobody = rp.Popularity(periods=4).fit(clicks), rp.Histories.of(clicks, np.full(2, -1))
+    assert model.top(nobody.at(np.array([10.0, 90.0])), 1).columns.tolist() == [0, 1]
+    assert model.top(nobody, 1).columns.tolist() == [1, 1]
+    assert [entry.source for entry in model.recommend([], 2)] == ["recent popularity", "popularity"]
+
+
 def test_bias_is_the_joint_ridge_fit():
     ratings = rp.generate(users=80, items=50, density=0.3)
     fitted = rp.Bias().fit(ratings).offsets

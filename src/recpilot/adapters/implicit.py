@@ -13,7 +13,7 @@ from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.recommenders.list_model import ListModel
+from recpilot.recommenders.model import ListModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.shop.matches import like_threshold
 

@@ -1,4 +1,4 @@
-"""Time cut into periods, to tell what is in fashion from what people like."""
+"""Time cut into periods, to tell trends from taste."""
 
 import numpy as np
 
@@ -30,12 +30,11 @@ class Periods:
         totals = np.bincount(self._cells(), values, size)[:size].astype(np.float32)
         return totals.reshape(self.count, self.width)
 
-    def popularity(self) -> CSR:
-        """`totals()` as a sparse table. All-time counts break its ties."""
+    def counts(self) -> CSR:
+        """`totals()` as a sparse table."""
         cells, counts = np.unique(self._cells(), return_counts=True)
         periods, items = np.divmod(cells[cells < self.count * self.width], self.width)
-        overall = np.bincount(self.items)[items] / (len(self.items) + 1)
-        return CSR.gather(periods, items, counts[: len(items)] + overall, self.count)
+        return CSR.gather(periods, items, counts[: len(items)], self.count)
 
     def around(self, times: Floats) -> tuple[Ints, Floats]:
         """For each time, the two nearest periods and their weights. Later times get the last."""
@@ -46,7 +45,7 @@ class Periods:
         weights = np.column_stack([1 + earlier - place, place - earlier])
         return periods, weights * ~np.isnan(times)[:, None]
 
-    def visits(self, moments: CSR) -> CSR:
+    def weights(self, moments: CSR) -> CSR:
         """For each row of times, its weight on the periods."""
         periods, weights = self.around(moments.values)
         cells = moments.rows.astype(np.int64)[:, None] * self.count + periods
@@ -75,7 +74,7 @@ def mean_times(ratings: Ratings) -> Floats:
 
 
 def dated(ratings: Ratings, users: Ints, fewest: int) -> Ints:
-    """Those of `users` who have a time, if there are enough. No rival knows the others' fashion."""
+    """Those of `users` who have a time, if there are enough. No rival knows the others' trends."""
     if not spans_time(ratings):
         return users
     found = users[~np.isnan(ratings.derived(mean_times)[users])]

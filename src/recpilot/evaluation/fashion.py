@@ -4,45 +4,17 @@ People who visit at the same time choose and rate alike. In a random holdout CF 
 and it would pass for taste.
 """
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import numpy as np
 
 from recpilot.arrays import Floats
-from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.periods import Periods, spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.holdout import Holdout
 from recpilot.recommenders.bias import Offsets
-from recpilot.recommenders.lists import tie_breaks, top_of_rows
 
 _DRIFT_PERIODS = 3, 12, 48  # each divides the last
 _DAMPING = 5
-
-
-@dataclass(frozen=True)
-class RecentPopularity:
-    """The most clicked items around the time of each hidden click, or lately for later ones."""
-
-    periods: int
-    name: ClassVar[str] = "recent popularity"
-
-    def fit(self, ratings: Ratings) -> "Fashions":
-        periods = Periods(ratings, self.periods)
-        return Fashions(periods, periods.popularity())
-
-
-@dataclass(frozen=True)
-class Fashions:
-    periods: Periods
-    table: CSR
-
-    def lists(self, holdout: Holdout, length: int, seed: int) -> CSR:
-        visits = self.periods.visits(holdout.hidden._replace(values=holdout.times))
-        ties = tie_breaks(self.periods.width, seed)
-        return top_of_rows(visits, self.table, holdout.histories.rated, ties, length)
 
 
 def drifts(ratings: Ratings, holdout: Holdout) -> Floats:

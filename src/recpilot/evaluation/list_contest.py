@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.contest import Lineup, Measured
-from recpilot.evaluation.fashion import Fashions, RecentPopularity
 from recpilot.evaluation.holdout import Holdout
 from recpilot.evaluation.ranking import list_quality
 from recpilot.recommenders.implicit_factors import ImplicitFactors
@@ -20,10 +19,8 @@ from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
 from recpilot.recommenders.user_knn import UserKNN
 
-Ranker: TypeAlias = Recommender | RecentPopularity
-
 # Each group is one model. Validation data picks among its settings.
-_RECENT = tuple(RecentPopularity(periods) for periods in (2, 4, 8, 16, 32, 64, 128, 256))
+_RECENT = tuple(Popularity(periods=periods) for periods in (2, 4, 8, 16, 32, 64, 128, 256))
 _CANDIDATES: tuple[Sequence[Recommender], ...] = (
     # The last kNN of each kind leans to popular items. On thin data the others lose to popularity.
     tuple(UserKNN(neighbors=n, shrinkage=s) for n, s in [(25, 0), (120, 10), (600, 10)]),
@@ -37,7 +34,7 @@ _CANDIDATES: tuple[Sequence[Recommender], ...] = (
 
 @dataclass(frozen=True)
 class ListEntrant:
-    recommender: Ranker
+    recommender: Recommender
     length: int
     seed: int
     merits: Floats
@@ -48,7 +45,7 @@ class ListEntrant:
 
 @dataclass(frozen=True)
 class FittedLister:
-    scorer: Scorer | Fashions
+    scorer: Scorer
     ratings: Ratings
     length: int
     seed: int
@@ -58,14 +55,12 @@ class FittedLister:
 
 
 def measure_lists(
-    scorer: Scorer | Fashions, ratings: Ratings, holdout: Holdout, length: int, seed: int
+    scorer: Scorer, ratings: Ratings, holdout: Holdout, length: int, seed: int
 ) -> Measured:
     """nDCG and its kin. Popular items fill the places that the scorer leaves open."""
     item_count = len(ratings.item_ids)
-    if isinstance(scorer, Fashions):
-        own = scorer.lists(holdout, length, seed)
-    else:
-        own = top_lists(scorer, holdout.histories, item_count, length, seed)
+    queries = holdout.histories._replace(times=holdout.hidden._replace(values=holdout.times))
+    own = top_lists(scorer, queries, item_count, length, seed)
     lists = _completed(own, ratings, holdout.histories, length, seed)
     # An item that is hidden in several modes is one item to find.
     owners, items = holdout.hidden.rows, holdout.hidden.columns
@@ -107,8 +102,8 @@ class ListContest:
         return f"nDCG@{self.length}"
 
     @property
-    def _groups(self) -> list[Sequence[Ranker]]:
-        baselines: list[Sequence[Ranker]] = [(Popularity(),), _RECENT]
+    def _groups(self) -> list[Sequence[Recommender]]:
+        baselines: list[Sequence[Recommender]] = [(Popularity(),), _RECENT]
         return [*baselines[: 1 + self.timed], *_CANDIDATES, *((model,) for model in self.own)]
 
     @property
@@ -117,7 +112,7 @@ class ListContest:
         return names[: 1 + self.timed], names[1 + self.timed :]
 
     def tune(self, validation: Holdout) -> Lineup[ListEntrant]:
-        def enter(model: Ranker) -> ListEntrant:
+        def enter(model: Recommender) -> ListEntrant:
             ratings = validation.known
             scorer = model.fit(ratings)
             parts = measure_lists(scorer, ratings, validation, self.length, self.seed).parts

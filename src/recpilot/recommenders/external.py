@@ -1,22 +1,85 @@
 """The guard around a team's own recommender. Studies see only what has passed through it."""
 
 import copy
+import random
+import threading
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from recpilot.arrays import Array, Bools, Floats, Ints
-from recpilot.data.csr import CSR
+from recpilot.data.ids import as_text
 from recpilot.data.ratings import Ratings
-from recpilot.recommenders.external_calls import Caller
-from recpilot.recommenders.external_lists import listed_scores
+from recpilot.errors import InputError
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.model import Model
-from recpilot.recommenders.protocol import Histories, name_of, predicts_ratings
+from recpilot.recommenders.protocol import Histories, Lister, name_of, predicts_ratings
 from recpilot.recommenders.score_scale import Probe, ScoreScale
+
+# One lock for all models, since they may share a library and do share the global generators.
+_TURN = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    seed: int = 0
+    thread_safe: bool = False
+
+    def fault(self, what: str) -> InputError:
+        return InputError(f"The recommender {self.name!r} {what}")
+
+    @contextmanager
+    def calling(self, method: str) -> Iterator[None]:
+        with nullcontext() if self.thread_safe else _seeded_turn(self.seed):
+            try:
+                yield
+            except (Exception, SystemExit) as error:
+                kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+                raise self.fault(f"failed in {method}: {kind}{error}") from error
+
+    def require_unchanged(self, method: str, lent: Sequence[Array], kept: Sequence[Array]) -> None:
+        if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(lent, kept, strict=True)):
+            raise self.fault(f"changed its input in {method}. Let it work on a copy.")
+
+    def numbers(self, method: str, answer: object, shape: tuple[int, ...]) -> Floats:
+        """A new array of the scores, with NaN for None and for masked ones."""
+        try:
+            scores = np.asanyarray(answer)
+            if scores.dtype == object and not any(isinstance(s, str | bytes) for s in scores.flat):
+                scores = scores.astype(np.float64)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise self.fault(f"must return an array of numbers from {method}: {error}") from error
+        if scores.dtype.kind not in "biuf":
+            found = "text" if scores.dtype.kind in "OSUT" else scores.dtype.name
+            raise self.fault(f"returned {found} from {method}, where numbers are needed.")
+        if scores.shape != shape:
+            found = "nothing" if answer is None else f"the shape {scores.shape}"
+            raise self.fault(f"returned {found} from {method}, where the shape {shape} is needed.")
+        numbers: Floats = np.asarray(np.ma.filled(scores.astype(np.float64), np.nan))
+        if np.isinf(numbers).any():
+            raise self.fault(f"returned an infinity from {method}. Use NaN for no opinion.")
+        return numbers
+
+
+@contextmanager
+def _seeded_turn(seed: int) -> Iterator[None]:
+    """Many models draw from the global generators, which would tie results to trial order."""
+    with _TURN:
+        python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            random.setstate(python)
+            np.random.set_state(numpy)  # noqa: NPY002
+
 
 _COLUMNS = "users", "items", "modes", "values", "times"
 _MANY = 20
@@ -134,13 +197,14 @@ class CheckedScorer:
     def _call(
         self, method: str, shape: tuple[int, ...], histories: Histories, *more: Ints
     ) -> Floats:
-        kept = [*histories.rated, histories.users, *more]
-        lent: list[Any] = [array.copy() for array in kept]
+        lent, asked = copy.deepcopy((histories, more))
         with self.caller.calling(method):
-            answer = getattr(self.model, method)(Histories(CSR(*lent[:3]), lent[3]), *lent[4:])
+            answer = getattr(self.model, method)(lent, *asked)
             # A model may use one buffer for all its answers.
             answer = answer.copy() if isinstance(answer, np.ndarray) else answer
-        self.caller.require_unchanged(method, lent, kept)
+        self.caller.require_unchanged(
+            method, [*lent.rated, lent.users, *asked], [*histories.rated, histories.users, *more]
+        )
         return self.caller.numbers(method, answer, shape)
 
 
@@ -186,3 +250,58 @@ class RatingScorer:
             stacklevel=1,
         )
         return False
+
+
+DEPTH = 100  # the longest strip; a longer top-n list is filled by the fallback, and counted
+
+
+def listed_scores(caller: Caller, model: Lister, ratings: Ratings, histories: Histories) -> Floats:
+    """A row a person: scores that fall with the place in their list, and NaN off the list."""
+    labels = ratings.item_ids.labels
+    starts, items, values = (column.tolist() for column in histories.rated)
+    told = [
+        {labels[items[cell]]: values[cell] for cell in range(first, last)}
+        for first, last in pairwise(starts)
+    ]
+    lent = [dict(history) for history in told]
+    with caller.calling("recommend"):
+        answers = [_ask(model, history, len(labels)) for history in lent]
+    if lent != told:
+        raise caller.fault("changed its input in recommend. Let it work on a copy.")
+    scores = np.full((len(told), len(labels)), np.nan)
+    for row, answer, history in zip(scores, answers, told, strict=True):
+        listed = _numbers(caller, answer, history, ratings)
+        row[listed] = 1 / np.log2(np.arange(len(listed)) + 2)
+    return scores
+
+
+def _ask(model: Lister, history: dict[str, float], item_count: int) -> object:
+    # Longer by the history, for models that do not leave it out.
+    n = min(DEPTH + len(history), item_count)
+    answer: object = model.recommend(history, n)
+    if isinstance(answer, Iterable) and not isinstance(answer, str | bytes | Mapping | Set):
+        return list(islice(answer, n))
+    return answer
+
+
+def _numbers(
+    caller: Caller, answer: object, history: dict[str, float], ratings: Ratings
+) -> list[int]:
+    if not isinstance(answer, list):
+        raise caller.fault(
+            f"returned a {type(answer).__name__} from recommend, where a list of item ids or of "
+            "(id, score) pairs is needed, best first."
+        )
+    numbers, catalog, listed = ratings.item_ids.numbers, ratings.catalog, {}
+    for entry in answer:
+        paired = isinstance(entry, tuple | list) and len(entry) > 1
+        item = as_text(entry[0] if paired else entry)
+        if item in numbers:
+            if item not in history and not (paired and entry[1] != entry[1]):
+                listed[item] = numbers[item]
+        elif not (catalog and item in catalog.ids.numbers):
+            raise caller.fault(
+                f"recommended {item[:80]!r}, which is neither in the catalogue nor among the "
+                f"item_ids of the ratings that it was fitted on, such as {ratings.item_ids[0]!r}."
+            )
+    return list(listed.values())

@@ -12,7 +12,7 @@ from recpilot.frozen import Frozen
 from recpilot.kernels.conjugate_gradient import refine_rows
 from recpilot.kernels.least_squares import add_gram
 from recpilot.kernels.threads import in_blocks
-from recpilot.recommenders.list_model import ListModel
+from recpilot.recommenders.model import ListModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.seeds import stream
 

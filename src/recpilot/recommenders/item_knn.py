@@ -12,11 +12,9 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import summed_rows, tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import History, Model, Recommendation
+from recpilot.recommenders.model import History, ListModel, Model, Recommendation, SimilarItems
 from recpilot.recommenders.protocol import Histories
-from recpilot.recommenders.similar_items import SimilarItems
 from recpilot.recommenders.similarity import (
     Candidates,
     NeighborSettings,

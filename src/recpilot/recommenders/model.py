@@ -12,10 +12,10 @@ import numpy as np
 
 from recpilot.arrays import Array, Floats, Ints
 from recpilot.data.csr import CSR
-from recpilot.data.ids import UNKNOWN, as_text
+from recpilot.data.ids import UNKNOWN, Ids, as_text
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.lists import blocks, top_lists
 from recpilot.recommenders.protocol import Histories
 
 # Ratings by item, the items that someone clicked, or the id of a fitted user.
@@ -140,6 +140,44 @@ class Model(ABC):
         return Histories(rows, np.array([UNKNOWN], np.int32))
 
 
+class ItemScores(Model):
+    """The same score of an item for everybody. The last score is that of an unknown item."""
+
+    def __init__(self, name: str, ratings: Ratings, scores: Floats) -> None:
+        super().__init__(name, ratings)
+        self.scores = scores
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return self.scores[items]
+
+    def score_all(self, histories: Histories) -> Floats:
+        return np.tile(self.scores[:-1], (histories.rated.height, 1))
+
+
+def most_popular(ratings: Ratings) -> ItemScores:
+    """Each item's number of users."""
+    counts = np.bincount(ratings.by_user.columns, minlength=len(ratings.item_ids) + 1)
+    return ItemScores("popularity", ratings, counts.astype(np.float64))
+
+
+class ListModel(Model):
+    """The base of models that rank the whole catalogue at once, as those for clicks do."""
+
+    def __init__(self, name: str, ratings: Ratings) -> None:
+        super().__init__(name, ratings, most_popular(ratings))
+
+    @abstractmethod
+    def score_all(self, histories: Histories) -> Floats:
+        """A row a person and a column an item, with NaN for no opinion."""
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        scores = np.empty(len(who))
+        for block, part in blocks(histories, len(self.ratings.item_ids)):
+            asked = (who >= block.start) & (who < block.stop)
+            scores[asked] = self.score_all(part)[who[asked] - block.start, items[asked]]
+        return scores
+
+
 class Recommendations(Mapping[str, list[Recommendation]]):
     """user -> their list, best first. `rows` holds the model's own part of each, by number."""
 
@@ -184,3 +222,23 @@ def _completed(
 ) -> list[Recommendation]:
     listed = {entry.item for entry in found}
     return (found + [entry for entry in fillers if entry.item not in listed])[:n]
+
+
+class SimilarItems(Mapping[str, list[tuple[str, float]]]):
+    """item -> [(similar item, similarity), ...], best first. `rows` holds the same by number."""
+
+    def __init__(self, ids: Ids, rows: CSR) -> None:
+        self.ids = ids
+        self.rows = rows
+
+    def __getitem__(self, item: object) -> list[tuple[str, float]]:
+        number = self.ids.numbers[as_text(item)]
+        cells = slice(self.rows.starts[number], self.rows.starts[number + 1])
+        others = (self.ids[other] for other in self.rows.columns[cells].tolist())
+        return list(zip(others, self.rows.values[cells].tolist(), strict=True))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)

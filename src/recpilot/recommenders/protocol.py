@@ -16,13 +16,22 @@ class Histories(NamedTuple):
     rated: CSR
     # Each person's number in the fitted ratings, or UNKNOWN, so that nobody is their own neighbour.
     users: Ints
+    # When each person asks: their row's values, in seconds since 1970. A person who is tested on
+    # several clicks has the time of each. Without it, they ask after the end of the fitted data.
+    times: CSR | None = None
 
     @classmethod
     def of(cls, ratings: Ratings, users: Ints) -> "Histories":
         return cls(ratings.by_user.take(users), users.astype(np.int32))
 
     def take(self, people: Ints) -> "Histories":
-        return Histories(self.rated.take(people), self.users[people])
+        times = None if self.times is None else self.times.take(people)
+        return Histories(self.rated.take(people), self.users[people], times)
+
+    def at(self, times: Floats) -> "Histories":
+        """The same people, asking at one time each."""
+        count = len(times)
+        return self._replace(times=CSR(np.arange(count + 1), np.zeros(count, np.int32), times))
 
 
 @runtime_checkable

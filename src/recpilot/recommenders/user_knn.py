@@ -8,9 +8,8 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import Model
+from recpilot.recommenders.model import ListModel, Model
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -39,11 +38,11 @@ class UserVotes(ListModel):
         self.candidates = Candidates(settings, ratings.by_item, len(ratings.user_ids))
 
     def score_all(self, histories: Histories) -> Floats:
-        nearest = self.candidates.nearest(*histories, self.settings.neighbors)
+        nearest = self.candidates.nearest(histories.rated, histories.users, self.settings.neighbors)
         return votes(nearest, self.ratings.by_user, len(self.ratings.item_ids))
 
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
-        nearest = self.candidates.nearest(*histories, self.settings.neighbors)
+        nearest = self.candidates.nearest(histories.rated, histories.users, self.settings.neighbors)
         ties = tie_breaks(len(self.ratings.item_ids), seed)
         return top_of_rows(nearest, self.ratings.by_user, histories.rated, ties, n)
 

@@ -13,8 +13,8 @@ from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.popularity import RecentPopularity
 from recpilot.recommenders.protocol import Histories, Recommender, name_of
-from recpilot.shop.fashion import in_fashion
 from recpilot.shop.matches import likes_of
 from recpilot.shop.menu import Menu
 from recpilot.shop.store import merits
@@ -101,7 +101,8 @@ def _best_lately(materials: Materials) -> Ints:
     """
     if materials.visits is None or materials.ratings.times is None:
         return _best_unopened(materials)
-    scores = in_fashion(materials.ratings.likes(materials.like), materials.visits)
+    likes = materials.ratings.likes(materials.like)
+    scores = RecentPopularity.tuned(likes).shares(materials.visits)
     best = np.argsort(-scores, axis=1, kind="stable")[:, : max(materials.length, _REFILLS)]
     return np.broadcast_to(best[:, None], (len(best), materials.products, best.shape[1]))
 

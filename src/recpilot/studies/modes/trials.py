@@ -13,9 +13,9 @@ from recpilot.evaluation.holdout import Holdout, validation
 from recpilot.evaluation.list_contest import ListContest, measure_lists
 from recpilot.evaluation.rating_contest import RatingContest
 from recpilot.recommenders.bias import Offsets
-from recpilot.recommenders.list_model import ListModel
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.mode_aware import blend, comparable
+from recpilot.recommenders.model import ListModel
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer
 from recpilot.running.runner import Key, Outcome
 from recpilot.seeds import stream
