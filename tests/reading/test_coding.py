@@ -4,8 +4,7 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recpilot.reading.coding import arrow_file
-from recpilot.reading.table import Column, tidy
+from recpilot.reading.table import Column, arrow_file, tidy
 
 serial = st.integers(0, 12).map(str)
 awkward = st.sampled_from(["07", "00", "0x7", "-1", " 7", "7 ", "'=7", "é", "9" * 30, "", None])

@@ -1,1 +1,1 @@
-"""Ratings and catalogues: the types, reading and generated data."""
+"""Events, ratings and catalogues, and generated data."""

@@ -1,19 +1,19 @@
 """The door: columns go in, and checked `Ratings` come out."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recpilot.arrays import Array, Bools, Floats, Ints
+from recpilot.arrays import Floats, Ints
 from recpilot.data.catalog import Catalog
-from recpilot.data.ids import Ids
+from recpilot.data.events import Events, Kind
+from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.ratings import NO_MODE, Ratings
 from recpilot.data.summary import ReadReport
 from recpilot.errors import InputError
-from recpilot.kernels.threads import cores
 
 Numbered: TypeAlias = tuple[Ids, Ints]
 
@@ -51,10 +51,7 @@ def assemble(
     catalog: Catalog | None = None,
     account: ReadReport | None = None,
 ) -> Ratings:
-    """Sort numbered columns by key, keep one row a key, and complete the account.
-
-    Of repeated ratings the latest stays, else the last row. Of repeated clicks the first stays.
-    """
+    """Ratings from numbered columns, with their account completed."""
     count = len(users[1])
     modes = modes or (Ids((NO_MODE,)), np.zeros(count, np.int32))
     if any(c is not None and len(c) != count for c in (items[1], values, modes[1], times)):
@@ -63,73 +60,22 @@ def assemble(
         raise InputError("There are no ratings.")
     if values is not None and not np.isfinite(values).all():
         raise InputError("A rating is not a finite number.")
-    order, firsts = _sort_by_key(users, items, modes)
-    keep = order if firsts.all() else _one_a_key(order, firsts, times, latest=values is not None)
-    columns = (users[1], items[1], modes[1] if len(modes[0]) > 1 else None, values, times)
-    user_numbers, item_numbers, mode_numbers, kept, kept_times = _gather(columns, keep)
-    kept = np.ones(len(keep)) if kept is None else kept
-    span = (0.0, 1.0) if values is None else (float(kept.min()), float(kept.max()))
+    kinds = np.full(count, Kind.UNSTATED if values is None else Kind.RATING, np.int8)
+    events = Events(
+        users[0], items[0], modes[0], users[1], items[1], modes[1], kinds, values, times
+    )
+    return from_events(replace(events, catalog=catalog, account=account or ReadReport()), scale)
+
+
+def from_events(events: Events, scale: tuple[float, float] | None = None) -> Ratings:
+    """`events.ratings()` with its scale and its account. The scale defaults to the span seen."""
+    ratings = events.ratings()
+    values = ratings.values
+    span = (0.0, 1.0) if ratings.implicit else (float(values.min()), float(values.max()))
     if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
         raise InputError(f"Ratings from {span[0]:g} to {span[1]:g} do not fit the scale {scale}.")
-    account = account or ReadReport()
-    totals = {
-        "rows": count + sum(account.skipped.values()),
-        "kept": len(keep),
-        "duplicates": count - len(keep),
-    }
-    return Ratings(
-        users[0],
-        items[0],
-        modes[0],
-        user_numbers.astype(np.int32, copy=False),
-        item_numbers.astype(np.int32, copy=False),
-        np.zeros(len(keep), np.int32) if mode_numbers is None else mode_numbers.astype(np.int32),
-        kept,
-        kept_times,
-        (float(scale[0]), float(scale[1])) if scale else span,
-        implicit=values is None,
-        catalog=catalog,
-        account=account.model_copy(update=totals),
-    )
-
-
-def _gather(columns: Iterable[Array | None], rows: Ints) -> list[Any]:
-    """These rows of each column. Threads overlap their waits for memory."""
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(lambda column: None if column is None else column.take(rows), columns))
-
-
-def _sort_by_key(*columns: Numbered) -> tuple[Ints, Bools]:
-    """The stable order of the rows, and in that order which rows are the first of their key."""
-    count = len(columns[0][1])
-    keys = np.zeros(count, np.uint64)
-    for ids, numbers in columns:
-        if len(ids) > 1:
-            keys *= np.uint64(len(ids))
-            np.add(keys, numbers, out=keys, dtype=np.uint64, casting="unsafe")
-    row_bits = count.bit_length()
-    order: Ints
-    if int(keys.max()).bit_length() + row_bits <= 64:
-        # With each row's number in the low bits a plain sort will do, many times faster.
-        keys <<= np.uint64(row_bits)
-        keys |= np.arange(count, dtype=np.uint32)
-        keys.sort()
-        order = (keys & np.uint64(2**row_bits - 1)).view(np.int64)
-        keys >>= np.uint64(row_bits)
-    else:
-        order = np.argsort(keys, kind="stable")
-        keys = keys[order]
-    return order, np.append(True, keys[1:] != keys[:-1])
-
-
-def _one_a_key(order: Ints, firsts: Bools, times: Floats | None, latest: bool) -> Ints:
-    """Of each key's rows, the last of those with the best time. Any time is better than none."""
-    lasts = np.append(firsts[1:], True)
-    keep: Ints = order[lasts]
-    if times is not None:
-        repeated = ~(firsts & lasts)
-        rows, starts = order[repeated], np.flatnonzero(firsts[repeated])
-        merit = np.nan_to_num(times[rows] if latest else -times[rows], nan=-np.inf)
-        best = np.repeat(np.maximum.reduceat(merit, starts), np.diff(starts, append=len(rows)))
-        keep[repeated[lasts]] = np.maximum.reduceat(np.where(merit == best, rows, -1), starts)
-    return keep
+    known = int(np.count_nonzero(events.users != UNKNOWN))
+    rows = known + sum(events.account.skipped.values())
+    totals = {"rows": rows, "kept": len(ratings), "duplicates": known - len(ratings)}
+    span = (float(scale[0]), float(scale[1])) if scale else span
+    return replace(ratings, scale=span, account=events.account.model_copy(update=totals))

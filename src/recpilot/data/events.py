@@ -1,25 +1,21 @@
 """What people did, a row an event, with nothing merged or dropped."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import Any
+
+import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
-from recpilot.data.ids import Ids
+from recpilot.data.ids import UNKNOWN, Ids
+from recpilot.data.ratings import Ratings
 from recpilot.data.summary import ReadReport
+from recpilot.kernels.threads import cores
 
-COLUMNS = (
-    "users",
-    "items",
-    "modes",
-    "kinds",
-    "values",
-    "times",
-    "visits",
-    "steps",
-    "quantities",
-    "prices",
-)
+_ALWAYS = "users", "items", "modes", "kinds"
+COLUMNS = *_ALWAYS, "values", "times", "visits", "steps", "quantities", "prices"
 
 
 class Kind(IntEnum):
@@ -66,3 +62,79 @@ class Events:
         """These rows, by mask or by number."""
         columns = {name: getattr(self, name) for name in COLUMNS}
         return replace(self, **{n: c[rows] for n, c in columns.items() if c is not None})
+
+    def ratings(self) -> Ratings:
+        """A row for each user, item and mode, in the same numbering. Guests have none.
+
+        Of repeated ratings the latest stays, else the last row. Of repeated clicks the first stays.
+        """
+        rows = self.counted()
+        columns = self.users, self.items, self.modes, self.values, self.times
+        with ThreadPoolExecutor(cores()) as pool:  # threads overlap their waits for memory
+            taken: list[Any] = list(pool.map(lambda c: c if c is None else c.take(rows), columns))
+        users, items, modes = (numbers.astype(np.int32, copy=False) for numbers in taken[:3])
+        return Ratings(
+            self.user_ids,
+            self.item_ids,
+            self.mode_ids,
+            users,
+            items,
+            modes,
+            np.ones(len(rows)) if self.values is None else taken[3],
+            taken[4],
+            self.scale,
+            self.values is None,
+            self.catalog,
+            self.account,
+        )
+
+    def counted(self) -> Ints:
+        """The rows that `ratings` takes, in its order."""
+        usable = self.users != UNKNOWN
+        if self.values is not None:
+            usable &= self.kinds == Kind.RATING
+        if not usable.any():
+            return np.zeros(0, np.int64)
+        if not usable.all():
+            return np.flatnonzero(usable)[self.take(usable).counted()]
+        order, firsts = _sort_by_key(
+            (self.user_ids, self.users), (self.item_ids, self.items), (self.mode_ids, self.modes)
+        )
+        latest = self.values is not None
+        return order if firsts.all() else _one_a_key(order, firsts, self.times, latest)
+
+
+def _sort_by_key(*columns: tuple[Ids, Ints]) -> tuple[Ints, Bools]:
+    """The stable order of the rows, and in that order which rows are the first of their key."""
+    count = len(columns[0][1])
+    keys = np.zeros(count, np.uint64)
+    for ids, numbers in columns:
+        if len(ids) > 1:
+            keys *= np.uint64(len(ids))
+            np.add(keys, numbers, out=keys, dtype=np.uint64, casting="unsafe")
+    row_bits = count.bit_length()
+    order: Ints
+    if int(keys.max()).bit_length() + row_bits <= 64:
+        # With each row's number in the low bits a plain sort will do, many times faster.
+        keys <<= np.uint64(row_bits)
+        keys |= np.arange(count, dtype=np.uint32)
+        keys.sort()
+        order = (keys & np.uint64(2**row_bits - 1)).view(np.int64)
+        keys >>= np.uint64(row_bits)
+    else:
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+    return order, np.append(True, keys[1:] != keys[:-1])
+
+
+def _one_a_key(order: Ints, firsts: Bools, times: Floats | None, latest: bool) -> Ints:
+    """Of each key's rows, the last of those with the best time. Any time is better than none."""
+    lasts = np.append(firsts[1:], True)
+    keep: Ints = order[lasts]
+    if times is not None:
+        repeated = ~(firsts & lasts)
+        rows, starts = order[repeated], np.flatnonzero(firsts[repeated])
+        merit = np.nan_to_num(times[rows] if latest else -times[rows], nan=-np.inf)
+        best = np.repeat(np.maximum.reduceat(merit, starts), np.diff(starts, append=len(rows)))
+        keep[repeated[lasts]] = np.maximum.reduceat(np.where(merit == best, rows, -1), starts)
+    return keep

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from recpilot.data.catalog import Catalog
 from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.summary import CatalogMatch, ReadReport, Summary
+
+if TYPE_CHECKING:
+    from recpilot.data.events import Events
 
 NO_MODE = "(no mode)"
 T = TypeVar("T")
@@ -38,6 +41,7 @@ class Ratings:
     implicit: bool = False
     catalog: Catalog | None = None
     account: ReadReport = field(default_factory=ReadReport)
+    _log: "Events | None" = field(default=None, init=False)  # so that `replace` drops it
 
     def __post_init__(self) -> None:
         for column in (self.users, self.items, self.modes, self.values, self.times):
@@ -69,6 +73,24 @@ class Ratings:
         """The ratings at or above `threshold`, as clicks."""
         liked = self.take(self.values >= threshold)
         return replace(liked, values=np.ones(len(liked)), scale=(0.0, 1.0), implicit=True)
+
+    @property
+    def events(self) -> "Events":
+        """The whole log that was read, whose ids may include items that only guests touched.
+
+        Ratings that were built, cut or changed give their own rows.
+        """
+        return self.derived(_events)
+
+    def with_log(self, log: "Events | None") -> "Ratings":
+        """With the log that its rows came from. Of a log of ratings, give only the other rows."""
+        ratings = replace(self)
+        object.__setattr__(ratings, "_log", log)
+        return ratings
+
+    def with_catalog(self, catalog: Catalog | None, account: ReadReport | None = None) -> "Ratings":
+        """The same rows and log, with another catalogue."""
+        return replace(self, catalog=catalog, account=account or self.account).with_log(self._log)
 
     @property
     def pairs(self) -> Ints:
@@ -155,6 +177,30 @@ class Ratings:
             matched=int((catalog.ids.find(self.item_ids)[rated] != UNKNOWN).sum()),
             categories=len(catalog.members(self.item_ids)),
         )
+
+
+def _events(ratings: Ratings) -> "Events":
+    from recpilot.data.events import COLUMNS, Events, Kind
+
+    log = ratings._log
+    if log is None or not ratings.implicit:
+        ids = log if log is not None else ratings
+        own = Events(
+            ids.user_ids,
+            ids.item_ids,
+            ids.mode_ids,
+            ratings.users,
+            ratings.items if log is None else log.item_ids.find(ratings.item_ids)[ratings.items],
+            ratings.modes if log is None else log.mode_ids.find(ratings.mode_ids)[ratings.modes],
+            np.full(len(ratings), Kind.UNSTATED if ratings.implicit else Kind.RATING, np.int8),
+            None if ratings.implicit else ratings.values,
+            ratings.times,
+        )
+        shared = [n for n in COLUMNS if getattr(log, n, None) is not None]
+        # Its own rows go last, where they win ties again.
+        both: dict[str, Any] = {n: np.append(getattr(log, n), getattr(own, n)) for n in shared}
+        log = replace(own, **both)
+    return replace(log, scale=ratings.scale, catalog=ratings.catalog, account=ratings.account)
 
 
 def _pairs(ratings: Ratings) -> Ints:

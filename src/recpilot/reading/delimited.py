@@ -19,9 +19,8 @@ import pyarrow.csv
 
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits, names
-from recpilot.reading.coding import arrow_file
 from recpilot.reading.options import FileOptions, Quoting
-from recpilot.reading.table import Column, Table, tidy
+from recpilot.reading.table import Column, Table, arrow_file, tidy
 
 _SEPARATORS = "\t;,| "  # where several fit, the first wins: `1;7;4,5` has a decimal comma
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

@@ -10,8 +10,7 @@ import pyarrow as pa
 from recpilot.data.ids import as_text
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits
-from recpilot.reading.coding import arrow_file
-from recpilot.reading.table import Column, Table
+from recpilot.reading.table import Column, Table, arrow_file
 
 IN_MEMORY = "a table in memory"
 

@@ -13,9 +13,8 @@ from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE
 from recpilot.errors import InputError
 from recpilot.reading import limits
-from recpilot.reading.coding import Coded, code, to_arrow
 from recpilot.reading.numbers import BLANKS
-from recpilot.reading.table import Column, Table, listed
+from recpilot.reading.table import Coded, Column, Table, code, listed, to_arrow
 
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a long number
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
@@ -60,11 +59,11 @@ def guests(users: Coded, implicit: bool) -> Bools:
     return nobody[users.codes] if nobody.any() else np.zeros(len(users.codes), bool)
 
 
-def number(coded: Coded, keep: Bools) -> Numbered:
+def number(coded: Coded, keep: Bools | None = None) -> Numbered:
     """The ids of the kept rows, and each kept row's number."""
     codes, used = coded.codes, np.ones(len(coded.texts), bool)
-    if not keep.all():
-        codes = codes[keep]
+    if keep is None or not keep.all():
+        codes = codes if keep is None else codes[keep]
         used = np.bincount(codes, minlength=len(used)) > 0
     # Sorting the codes spares a dictionary of all ids, which costs more than reading them.
     order = sorted(np.flatnonzero(used).tolist(), key=coded.texts.__getitem__)
@@ -125,6 +124,8 @@ def combine(columns: list[Column]) -> Coded:
 
 
 def number_modes(table: Table, columns: list[Column], keep: Bools) -> Numbered:
+    if not columns:
+        return Ids((NO_MODE,)), np.zeros(np.count_nonzero(keep), np.int32)
     modes = number(combine(columns), keep)
     if len(modes[0]) > limits.MODES:
         raise InputError(

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from recpilot.data.events import Kind
+
 RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 
 
@@ -120,7 +122,13 @@ _FACTS = _names(
     "id price cost total revenue discount tax shipping age gender sex year month day hour week "
     "weekday zip postcode order invoice position index unnamed row line"
 )
-EVENTS = _names("view pv click cart addtocart buy purchase transaction save play download")
+KINDS = {
+    **dict.fromkeys(_names("save play download"), Kind.UNSTATED),
+    **dict.fromkeys(_names("view pv click"), Kind.VIEW),
+    **dict.fromkeys(_names("cart addtocart"), Kind.CART),
+    **dict.fromkeys(_names("buy purchase transaction"), Kind.PURCHASE),
+}
+EVENTS = set(KINDS)
 UNDONE = re.compile(
     r"return|returns|returned|refund\w*|cancel\w*|void\w*|failed|remove\w*|delete\w*|"
     r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote|impressions?"

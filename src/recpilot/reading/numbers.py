@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from recpilot.arrays import Bools, Floats
-from recpilot.reading.coding import cast_or_none, nulls, to_numpy
-from recpilot.reading.table import Column
+from recpilot.reading.table import Column, cast_or_none, nulls, to_numpy
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "\\n", "<na>"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")

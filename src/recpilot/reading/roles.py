@@ -1,19 +1,78 @@
 """Which column plays which role. Where two could, the user is asked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from recpilot.errors import InputError
 from recpilot.reading import names
-from recpilot.reading.choosing import Chooser
-from recpilot.reading.context import find_context
 from recpilot.reading.numbers import sampled_numbers
-from recpilot.reading.options import ReadOptions
-from recpilot.reading.table import Column, Table, shown
+from recpilot.reading.options import ReadOptions, split_commas
+from recpilot.reading.table import Column, Table, listed, shown
 from recpilot.reading.times import holds_times
+
+
+class Chooser:
+    """Hands out a table's columns, each to one role."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.free = [c for c in table.columns if not pa.types.is_struct(c.cells.type)]
+
+    def given(self, name: str | None, flag: str) -> Column | None:
+        """The column that the user named or numbered."""
+        if name is None or name.lower() == "none":
+            return None
+        columns = self.table.columns
+        found = [c for c in columns if c.name == name]
+        found = found or [c for c in columns if names.key(c.name) == names.key(name) != ""]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(columns):
+            found = [columns[int(name) - 1]]
+        if not found:
+            raise InputError(
+                f"{flag}: {self.table.source} has no column {shown(name)}. "
+                f"Its columns are {self.table.listing()}."
+            )
+        if len(found) > 1:
+            raise InputError(f"{flag}: several columns are called {shown(name)}. Give its number.")
+        if found[0] not in self.free:
+            raise InputError(
+                f"{flag}: the column {shown(found[0].name)} holds lists or has another role."
+            )
+        return self.take(found[0])
+
+    def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
+        """The free columns whose names suit a role best. Of equals, an empty one loses."""
+        ranks = {c: names.rank(c.name, role) for c in self.free} if self.table.headed else {}
+        ranked = {c: (r, c.is_empty) for c, r in ranks.items() if r is not None and fits(c)}
+        return [column for column, rank in ranked.items() if rank == min(ranked.values())]
+
+    def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:
+        found = self.best(role, fits)
+        if len(found) > 1:
+            raise self.which(found, role, flag)
+        return self.take(found[0]) if found else None
+
+    def which(self, columns: Iterable[Column], role: str, flag: str) -> InputError:
+        return InputError(
+            f"{self.table.source}: more than one column could be the {role}: "
+            f"{listed([column.name for column in columns])}. Choose with {flag}."
+        )
+
+    def missing(self, role: str, flag: str, advice: str = "") -> InputError:
+        return InputError(
+            f"{self.table.source} has no {role} column that recpilot knows by name. Its columns "
+            f"are {self.table.listing()}. Name one with {flag}.{advice}"
+        )
+
+    def take(self, column: Column) -> Column:
+        self.free.remove(column)
+        return column
+
 
 _OPINION = re.compile(
     r"yes|no|y|n|(dis)?liked?|love|hate|(thumbs?[ _]?)?(up|down)|(very )?(good|bad|poor)|excellent|"
@@ -184,3 +243,53 @@ def _by_position(chooser: Chooser, options: ReadOptions, roles: Roles) -> Roles:
         raise chooser.missing("rating", "--rating-column")
     roles.spare = chooser.free
     return roles
+
+
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
+
+
+def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
+    """The mode columns and the time column."""
+    asked = split_commas(options.mode_column, [column.name for column in chooser.table.columns])
+    modes = [chooser.given(name, "--mode-column") for name in asked]
+    time = chooser.given(options.time_column, "--time-column")
+    if not asked:
+        modes = [chooser.one("mode", "--mode-column")]
+    if options.time_column is None:
+        time = chooser.one("time", "--time-column", _is_time)
+        if time:
+            time = _with_clock(chooser, time)
+        else:
+            chooser.table.notes += [
+                f"The column {shown(column.name)} holds no dates, so it is not the time."
+                for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
+            ]
+            chooser.table.notes += [
+                f"The column {shown(column.name)} holds dates. If they are the rows' times, give "
+                "it as --time-column."
+                for column in chooser.free[:50]
+                if chooser.table.headed and column.name and _holds_dates(column)
+            ]
+    return [mode for mode in modes if mode], time
+
+
+def _with_clock(chooser: Chooser, date: Column) -> Column:
+    """A date, joined to the time of day if another column has it."""
+    clocks = chooser.best("time", lambda c: c.sample() and all(map(_CLOCK.fullmatch, c.sample())))
+    if len(clocks) != 1 or sampled_numbers(date) is not None or ":" in "".join(date.sample()):
+        return date
+    parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
+    joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
+    return Column(f"{date.name} {clocks[0].name}", joined)
+
+
+def _holds_dates(column: Column) -> bool:
+    return column.is_flat and holds_times(column) and sampled_numbers(column) is None
+
+
+def _is_time(column: Column) -> bool:
+    """Small numbers under `time` may be hours or durations. Under `timestamp` they are times."""
+    if holds_times(column, named=names.rank(column.name, "time") == 0):
+        return True
+    values = sampled_numbers(column)  # a spreadsheet's days
+    return values is not None and bool(((values > 20_000) & (values < 80_000)).all())

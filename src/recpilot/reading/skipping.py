@@ -16,15 +16,14 @@ class Ledger:
 
     def __init__(self, rows: int) -> None:
         self.keep = np.ones(rows, bool)
+        self.guests = np.zeros(rows, bool)  # events, though they give no rating
         self.skipped: dict[str, int] = {}
 
-    def skip(self, rows: Bools, reason: str) -> None:
+    def skip(self, rows: Bools, reason: str, guests: bool = False) -> None:
+        self.guests = self.guests | (rows & self.keep) if guests else self.guests & ~rows
         if count := int(np.count_nonzero(rows & self.keep)):
             self.skipped[reason] = self.skipped.get(reason, 0) + count
             self.keep &= ~rows
-
-    def kept(self, values: Floats) -> Floats:
-        return values if self.keep.all() else values[self.keep]
 
     def require_rows(self, source: str) -> None:
         if self.keep.any():
@@ -78,7 +77,7 @@ def skip_unusable(table: Table, roles: Roles) -> Ledger:
     for role, column in (("user", roles.user), ("item", roles.item)):
         empty = column.coded().equal("")
         _check_merged(table, column, empty, ledger.keep)
-        ledger.skip(empty, f"no {role} id")
+        ledger.skip(empty, f"no {role} id", guests=role == "user")
     for column in (roles.user, roles.item):
         labels.check_digits(table, column, ledger.keep)
     return ledger

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from recpilot.arrays import Bools, Floats
 from recpilot.reading import numbers
-from recpilot.reading.coding import cast_or_none, code, nulls, to_numpy
-from recpilot.reading.table import Column, Table
+from recpilot.reading.table import Column, Table, cast_or_none, code, nulls, to_numpy
 
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569

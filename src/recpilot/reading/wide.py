@@ -9,14 +9,11 @@ import pyarrow as pa
 from recpilot.arrays import Floats
 from recpilot.errors import InputError
 from recpilot.reading import names
-from recpilot.reading.choosing import Chooser
-from recpilot.reading.coding import nulls
-from recpilot.reading.context import find_context
 from recpilot.reading.numbers import read_numbers, sampled_numbers
 from recpilot.reading.options import ReadOptions
-from recpilot.reading.roles import Roles
+from recpilot.reading.roles import Chooser, Roles, find_context
 from recpilot.reading.skipping import blank_rows, body_rows
-from recpilot.reading.table import Column, Table, listed, shown
+from recpilot.reading.table import Column, Table, listed, nulls, shown
 
 _ABOUT_THE_ROW = re.compile(
     r"(whatis)?(your)?(age(group|range)?|gender|sex)|consent|id|year|zip|price|count|"

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits, names
-from recpilot.reading.opening import ZIP
+from recpilot.reading.sources import ZIP
 from recpilot.reading.table import Column, Table, listed, tidy
 
 
