@@ -179,7 +179,8 @@ def similaripy_similar_clicks(data):
 def item_knn(data, similarity):
     import recpilot as rp
 
-    model = rp.ItemKNN(similarity=similarity, neighbors=SIMILAR).fit(data.ratings())
+    ratings = data.ratings(clicks=similarity == "cosine")
+    model = rp.ItemKNN(similarity=similarity, neighbors=SIMILAR).fit(ratings)
     model.recommend(label(0))  # finds the neighbours, which peers are given
     if similarity == "cosine":
         np.savez(data.folder / "neighbors.npz", **model.similar_items(SIMILAR).rows._asdict())
@@ -195,7 +196,7 @@ def recpilot_all_lists(data):
 def similaripy_all_lists(data):
     import similaripy
 
-    rated, table = data.matrix(), data.neighbors().astype(np.float32)
+    rated, table = data.matrix(clicks=True), data.neighbors().astype(np.float32)
     seconds, lists = similaripy_best(
         similaripy.dot_product, rated, table, k=LISTED, filter_cols=data.matrix(clicks=True)
     )
@@ -226,7 +227,7 @@ def recpilot_one_default_list(data):
 def implicit_one_list(data):
     from implicit.nearest_neighbours import CosineRecommender, NearestNeighboursScorer
 
-    model, rated = CosineRecommender(K=SIMILAR), data.matrix().astype(np.float64)
+    model, rated = CosineRecommender(K=SIMILAR), data.matrix(clicks=True).astype(np.float64)
     model.similarity = data.neighbors()
     model.scorer = NearestNeighboursScorer(model.similarity)
     return each_visitor(

@@ -9,3 +9,4 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values

@@ -85,15 +85,18 @@ def test_recommend_all_gives_each_user_their_own_list(implicit):
     ("settings", "implicit"),
     [({}, False), ({"center": "mean"}, False), ({"similarity": "cosine"}, False), ({}, True)],
 )
-def test_the_short_cut_for_one_visitor_changes_nothing(settings, implicit):
+def test_item_knn_lists_the_scores_that_it_predicts(settings, implicit):
     ratings = generate(users=200, items=40, density=0.4, implicit=implicit)
-    model, rng = rp.ItemKNN(neighbors=5, **settings).fit(ratings), np.random.default_rng(0)
-    for count in 0, 1, 2, 9, 20, 39:
-        items = rng.permutation(ratings.item_ids.labels)[:count].tolist()
-        history = dict(zip(items, rng.integers(4, 6, count).tolist(), strict=True))
-        for n in 1, 10, 50:
-            expected = model.listed_for(model.history_of(history), n)
-            assert model.recommend(history, n) == expected
-            assert model.recommend(history | {"unknown": 3}, n) == expected
+    model = rp.ItemKNN(neighbors=5, **settings).fit(ratings)
+    everyone = model.recommend_all(8)
+    for user in ratings.user_ids.labels[:20]:
+        listed = model.recommend(user, 8)
+        assert listed == everyone[user]
+        items, scores, sources = zip(*listed, strict=True)
+        predicted = model.predict_with_sources([user] * len(items), items)
+        assert scores == pytest.approx(predicted.values.tolist(), abs=1e-12)
+        assert list(sources) == [source.partition(" (")[0] for source in predicted.sources]
+        own = [entry.score for entry in listed if entry.source == model.name]
+        assert own == sorted(own, reverse=True)
     with pytest.raises(rp.InputError, match="not a finite number"):
-        model.recommend({items[0]: np.nan})
+        model.recommend({ratings.item_ids[0]: np.nan})

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from reference import logistic as twin
 
 import recpilot as rp
-from recpilot.kernels.logistic import logistic_sums
+from recpilot.kernels.offsets import logistic_sums
 
 
 @given(st.integers(0, 10**6))

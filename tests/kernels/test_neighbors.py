@@ -7,7 +7,7 @@ from reference import neighbors as reference
 from reference.sparse import assert_same_lists, lists_of, random_table, rows_of
 
 from recpilot.kernels.threads import BUDGET, CoreBudget
-from recpilot.recommenders import all_cosines, similarity
+from recpilot.recommenders import similarity
 from recpilot.recommenders.lists import tie_breaks
 from recpilot.recommenders.similarity import Candidates, NeighborSettings
 
@@ -67,7 +67,7 @@ def test_a_constant_row_correlates_with_nothing(constant):
 
 def by_panels(monkeypatch, table, shrinkage, n):
     monkeypatch.setattr(similarity, "panels_pay", lambda *_: True)
-    monkeypatch.setattr(all_cosines, "_CELLS_A_BAND", 0)
+    monkeypatch.setattr(similarity, "_CELLS_A_BAND", 0)
     return candidates_of(table, "cosine", shrinkage).nearest_to_each(None, n)
 
 

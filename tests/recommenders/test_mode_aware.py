@@ -57,7 +57,7 @@ def test_modes_inferred_together_use_each_persons_last_ratings():
     assert alone[0]["problemistic"] > 0.9 < alone[3]["scanning"]
 
 
-def test_histories_with_text_ids_take_a_quicker_way_to_the_same_answers():
+def test_ids_as_text_and_as_numbers_give_the_same_answers():
     model = rp.ModeAware().fit(opposite_modes())
     numbers = [{7: 5, 2: 1.5, 99: 3, 11: 2}, {}, {99: 1}, {4: 5, 3: 1}]
     texts = [{str(item): value for item, value in history.items()} for history in numbers]

@@ -34,7 +34,7 @@ class Periods:
         """`totals()` as a sparse table."""
         cells, counts = np.unique(self._cells(), return_counts=True)
         periods, items = np.divmod(cells[cells < self.count * self.width], self.width)
-        return CSR.gather(periods, items, counts[: len(items)], self.count)
+        return CSR.gather(periods, items, counts[: len(items)] * 1.0, self.count)
 
     def around(self, times: Floats) -> tuple[Ints, Floats]:
         """For each time, the two nearest periods and their weights. Later times get the last."""

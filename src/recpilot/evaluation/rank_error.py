@@ -3,7 +3,7 @@
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
-from recpilot.kernels.ranks import rank_distances
+from recpilot.kernels.grouping import rank_distances
 
 
 def rank_errors(starts: Ints, actual: Floats, predicted: Floats) -> Floats:

@@ -7,11 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Floats, Ints, Sparse
 from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.vectors import prefetch
 
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 Scratch: TypeAlias = tuple[Floats, Floats, Ints]  # totals, masses and items found
 
 

@@ -6,16 +6,14 @@ differ only by rounding noise tie. The key 0 stands for no usable similarity.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Floats, Ints, Sparse
 from recpilot.kernels.compiling import kernel
 from recpilot.kernels.panels import LANES
 from recpilot.kernels.vectors import aligned_zeros
-
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 
 PEARSON, SHRUNK, COSINE = range(3)
 SUMS = (8, 4, 1)  # places that each method needs for a candidate

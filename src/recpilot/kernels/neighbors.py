@@ -7,7 +7,7 @@ Similarities are held as the integer keys that `measure` describes.
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Floats, Ints, Sparse
 from recpilot.kernels.compiling import inner, kernel
 from recpilot.kernels.measure import (
     COSINE,
@@ -16,7 +16,6 @@ from recpilot.kernels.measure import (
     SHRUNK,
     SUMS,
     Measure,
-    Sparse,
     Workspace,
 )
 from recpilot.kernels.vectors import load, quad, splat, store
@@ -149,6 +148,31 @@ def _keep_largest(keys: Ints, count: np.int64, nearest: Ints, row: int) -> None:
         nearest[row, place] = keys[place]
 
 
+@inner
+def _weighted_mean(
+    keys: Ints, values: Floats, chosen: Ints, neighbors: int, bits: int, damping: float
+) -> float:
+    threshold, kept = _threshold(keys, np.int64(len(values)), neighbors), np.uint64(0)
+    for place in range(np.uint64(len(values))):
+        chosen[kept] = place
+        kept += np.uint64(keys[place] > threshold)
+    total, mass = 0.0, 0.0
+    for place in range(kept):
+        weight = float(keys[chosen[place]] >> bits)
+        total += weight * values[chosen[place]]
+        mass += weight
+    return total / (damping + mass) if mass > 0 else np.nan
+
+
+@kernel
+def means_of_keys(keys: Ints, values: Floats, neighbors: int, bits: int, damping: float) -> Floats:
+    """`weighted_means` for one list, given a row of keys a query, with `PADDING` spare places."""
+    means, chosen = np.empty(len(keys)), np.empty(keys.shape[1], np.int64)
+    for row in range(len(keys)):
+        means[row] = _weighted_mean(keys[row], values, chosen, neighbors, bits, damping)
+    return means
+
+
 @kernel
 def weighted_means(
     first: int,
@@ -169,7 +193,7 @@ def weighted_means(
     `targets` holds where each query's targets start, and the row of `lists` for each target.
     """
     _, by_candidate, found, keys, _ = space
-    chosen = keys[len(found) :]
+    chosen, bits, steps = keys[len(found) :], measure.bits, measure.steps
     starts, others, values = lists
     for query in range(first, last):
         if targets[0][query] == targets[0][query + 1]:
@@ -182,16 +206,8 @@ def weighted_means(
             length = starts[targets[1][target] + 1] - start
             for place in range(np.uint64(length)):
                 keys[place] = by_candidate[np.uint32(others[np.uint64(start) + place])]
-            threshold, kept = _threshold(keys, length, neighbors), np.uint64(0)
-            for place in range(np.uint64(length)):
-                chosen[kept] = place
-                kept += np.uint64(keys[place] > threshold)
-            total, mass = 0.0, 0.0
-            for place in range(kept):
-                weight = float(keys[chosen[place]] >> measure.bits)
-                total += weight * values[start + chosen[place]]
-                mass += weight
-            means[target] = total / (damping * measure.steps + mass) if mass > 0 else np.nan
+            rated = values[start : start + length]
+            means[target] = _weighted_mean(keys, rated, chosen, neighbors, bits, damping * steps)
         for place in range(np.uint64(count)):
             by_candidate[np.uint32(found[place])] = 0
 

@@ -1,13 +1,9 @@
 """Predictions from one ranked group of neighbours, for every size of the group at once."""
 
-from typing import TypeAlias
-
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Floats, Ints, Sparse
 from recpilot.kernels.compiling import kernel
-
-Sparse: TypeAlias = tuple[Ints, Ints, Floats]  # starts, columns, values
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Items that are rated alike."""
 
-from abc import abstractmethod
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,8 +12,8 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.lists import summed_rows, tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import History, ListModel, Model, Recommendation, SimilarItems
+from recpilot.recommenders.lists import completed, summed_rows, tie_breaks, top_of_rows, votes
+from recpilot.recommenders.model import ListModel, Model, SimilarItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -22,7 +22,8 @@ from recpilot.recommenders.similarity import (
     residuals,
     row_means,
 )
-from recpilot.recommenders.visitor_lists import VisitorLists
+
+_CACHED_SIMILARITIES = 8_000_000
 
 
 class ItemKNN(NeighborSettings):
@@ -49,16 +50,6 @@ class ItemNeighbors(Model):
     def _by_item(self) -> CSR:
         ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
         return ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
-
-    @cached_property
-    def _visitors(self) -> VisitorLists:
-        return self._visitor_lists()
-
-    @abstractmethod
-    def _visitor_lists(self) -> VisitorLists: ...
-
-    def recommend(self, history: History, n: int = 10) -> list[Recommendation]:
-        return self._visitors.recommend(history, n) or super().recommend(history, n)
 
     def nearest(self, n: int) -> CSR:
         """Each item's `n` most similar items, by number, best first."""
@@ -92,9 +83,6 @@ class ItemVotes(ItemNeighbors, ListModel):
     def top(self, histories: Histories, n: int) -> CSR:
         return self.ranked(histories, n, 0)
 
-    def _visitor_lists(self) -> VisitorLists:
-        return VisitorLists(self, self.table)
-
 
 class ItemKNNModel(ItemNeighbors):
     def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
@@ -113,14 +101,15 @@ class ItemKNNModel(ItemNeighbors):
         return rated._replace(values=rated.values - self._means[rated.columns])
 
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
-        rated = histories.rated
         targets, query = np.unique(items, return_inverse=True)
         taste = self._candidates.weighted_means(
-            self._by_item().take(targets), targets, query, self._deviations(rated), who
+            self._by_item().take(targets), targets, query, self._deviations(histories.rated), who
         )
+        return self.clip(np.add(self._centers(histories.rated, who, items), taste))
+
+    def _centers(self, rated: CSR, who: Ints, items: Ints) -> Floats:
         by_bias = self.settings.center == "bias"
-        centers = self.bias.unclipped(rated, who, items) if by_bias else self._means[items]
-        return self.clip(np.add(centers, taste))
+        return self.bias.unclipped(rated, who, items) if by_bias else self._means[items]
 
     def score_all(self, histories: Histories) -> Floats:
         """From the stored neighbours of each rated item: close to `score`, and far quicker."""
@@ -145,11 +134,25 @@ class ItemKNNModel(ItemNeighbors):
         ties = tie_breaks(table.height, seed)
         return top_of_rows(weights, table, histories.rated, ties, n, averaging)
 
-    def _visitor_lists(self) -> VisitorLists:
-        weigh = None if self.settings.similarity == "cosine" else self._weigh
-        return VisitorLists(self, self._votes.table, weigh)
-
     def top(self, histories: Histories, n: int) -> CSR:
-        if self.settings.similarity == "cosine":
-            return self._votes.top(histories, n)
-        return super().top(histories, n)
+        """The stored neighbours choose the items, and `score` gives their ratings and order."""
+        chooser = self._votes if self.settings.similarity == "cosine" else self
+        lists, rated = chooser.ranked(histories, n, 0), histories.rated
+        # What the fallback would add may have a score of this model's after all.
+        lists = completed(lists, self.bias, histories, len(self.ratings.item_ids), n)
+        who, items = lists.rows, lists.columns
+        if lists.height == 1:
+            key_rows = list(map(self._key_row, items.tolist()))
+            taste = self._candidates.means_of(key_rows, self._deviations(rated))
+            scores = self.clip(self._centers(rated, who, items) + taste)
+        else:
+            scores = self.score(histories, who, items)
+        order = np.lexsort((-scores, who))
+        order = order[(np.arange(len(who)) - lists.starts[who] < n) & ~np.isnan(scores[order])]
+        return CSR.gather(who[order], items[order], scores[order], lists.height)
+
+    @cached_property
+    def _key_row(self) -> Callable[[int], Ints]:
+        """A row takes a millisecond to work out, and visitors' lists hold much the same items."""
+        rows = lru_cache(1 + _CACHED_SIMILARITIES // len(self.ratings.item_ids))
+        return rows(partial(self._candidates.key_row, self._by_item()))

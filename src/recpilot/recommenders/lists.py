@@ -92,6 +92,20 @@ def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, see
     return _filled(items, best)
 
 
+def completed(
+    lists: CSR, filler: Scorer, histories: Histories, item_count: int, n: int, seed: int = 0
+) -> CSR:
+    """Each list shorter than `n`, followed by those of the filler's best `n` that it lacks."""
+    short = np.flatnonzero(lists.lengths < n)
+    if not len(short):
+        return lists
+    more = top_lists(filler, histories.take(short), item_count, n, seed)
+    who = np.concatenate([lists.rows, short[more.rows]])
+    items, scores = np.append(lists.columns, more.columns), np.append(lists.values, more.values)
+    new = np.sort(np.unique(who * item_count + items, return_index=True)[1])
+    return CSR.gather(who[new], items[new], scores[new], lists.height)
+
+
 def top_of_rows(
     weights: CSR,
     table: CSR,

@@ -9,7 +9,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.frozen import Frozen
-from recpilot.kernels.logistic import logistic_sums
+from recpilot.kernels.offsets import logistic_sums
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise, repeat
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -98,9 +98,7 @@ class ModeAwareModel(Model):
         self, histories: Sequence[History], last: int = MOST_RATINGS
     ) -> list[dict[str, float]]:
         """`infer_mode` for several people, from the `last` ratings of each."""
-        latest = self._at_once(histories, last) or _stacked(
-            [self._latest(history, last) for history in histories]
-        )
+        latest = _stacked([self._latest(history, last) for history in histories])
         table, modes = self.inference.probabilities(latest.rated), self.ratings.mode_ids.labels
         return [dict(zip(modes, row, strict=True)) for row in table.tolist()]
 
@@ -128,11 +126,8 @@ class ModeAwareModel(Model):
         if len(histories) < 2 or n < 1:
             return [self.recommend(history, n, mode) for history in histories]
         number = self._number(mode)
-        if own := self._at_once(histories):
-            pooled = self._leveled(own, number)
-        else:
-            pairs = [self._pooled_and_own(history, number) for history in histories]
-            pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
+        pairs = [self._pooled_and_own(history, number) for history in histories]
+        pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
         lists = []
         for block, part in blocks(pooled, len(self.ratings.item_ids)):
             its_own = own if part is pooled else own.take(np.arange(len(histories))[block])
@@ -144,30 +139,10 @@ class ModeAwareModel(Model):
             for found, history in zip(lists, histories, strict=True)
         ]
 
-    def _at_once(self, histories: Sequence[Any], last: int | None = None) -> Histories | None:
-        """`history_of` in one pass, if all are {text: finite number}, as a server's are."""
-        if self.ratings.implicit or set(map(type, histories)) != {dict}:
-            return None
-        labels = list(chain.from_iterable(histories))
-        given = list(chain.from_iterable(map(dict.values, histories)))
-        if set(map(type, labels)) - {str} or set(map(type, given)) - {float, int}:
-            return None
-        values = np.array(given, np.float64)
-        if not np.isfinite(values).all():
-            return None
-        numbers = map(self.ratings.item_ids.numbers.get, labels, repeat(UNKNOWN))
-        items, lengths = np.fromiter(numbers, np.int32, len(labels)), list(map(len, histories))
-        who, kept = np.repeat(np.arange(len(lengths)), lengths), items != UNKNOWN
-        if last is not None:
-            kept &= np.cumsum(lengths)[who] - np.arange(len(who)) <= last
-        cells = np.flatnonzero(kept)[items[kept].argsort()]
-        rated = CSR.gather(who[cells], items[cells], values[cells], len(lengths))
-        return Histories(rated, np.full(len(lengths), UNKNOWN, np.int32))
-
     def _latest(self, history: History, last: int) -> Histories:
         if isinstance(history, Mapping):
             return self.history_of(dict(list(history.items())[-last:]))
-        (_, items, values), users = self.history_of(history)
+        (_, items, values), users, _ = self.history_of(history)
         starts = np.array([0, min(len(items), last)], np.int64)
         return Histories(CSR(starts, items[-last:], values[-last:]), users)
 

@@ -16,6 +16,7 @@ from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
 from recpilot.kernels.measure import (
     COSINE,
+    PADDING,
     PEARSON,
     SHRUNK,
     Measure,
@@ -23,7 +24,7 @@ from recpilot.kernels.measure import (
     unpack_keys,
     with_workspace,
 )
-from recpilot.kernels.neighbors import merge_band, most_similar, weighted_means
+from recpilot.kernels.neighbors import means_of_keys, merge_band, most_similar, weighted_means
 from recpilot.kernels.panels import LANES, SLAB, Slabs, fill_slabs, panel_products
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros
@@ -92,8 +93,7 @@ class NeighborSettings(Frozen):
     pearson: the correlation of the shared ratings, about their own means.
     cosine:  x·y / (|x|·|y| + shrinkage), on the whole rows of raw ratings or clicks.
 
-    The default is shrunk for ratings, and cosine for clicks. For clicks, and in item kNN's lists
-    under the cosine, the score is Σ w·rating: no centre and no division.
+    The default is shrunk for ratings, and cosine for clicks. For clicks the score is Σ w.
     """
 
     neighbors: int = Field(40, ge=1)
@@ -189,11 +189,30 @@ class Candidates:
 
     def nearest(self, queries: CSR, selves: Ints, n: int) -> CSR:
         """Each query's `n` most similar candidates, best first, if they are similar at all."""
+        return self._unpacked(self._keys(queries, selves, n))
+
+    def _keys(self, queries: CSR, selves: Ints, n: int) -> Ints:
         keys = np.zeros((queries.height, min(n, self.count)), np.int64)
         arguments = queries, selves.astype(np.int32), self.postings, self.measure, keys
         kernel = with_workspace(most_similar, self.measure)
         in_blocks(kernel, queries.height, self._block(queries), *arguments)
-        return self._unpacked(keys)
+        return keys
+
+    def key_row(self, rows: CSR, number: int) -> Ints:
+        """The similarity key of one candidate to each, from the transposed postings."""
+        one, row = np.array([number]), np.zeros(self.count, np.int64)
+        keys = self._keys(rows.take(one), one, self.count)
+        keys = keys[keys > 0]
+        row[self._by_rank[keys & ((1 << self.measure.bits) - 1)]] = keys
+        return row
+
+    def means_of(self, key_rows: list[Ints], listed: CSR) -> Floats:
+        """`weighted_means` of one list, for queries whose `key_row` is at hand."""
+        keys = np.empty((len(key_rows), len(listed.columns) + PADDING), np.int64)
+        for place, row in enumerate(key_rows):
+            keys[place, :-PADDING] = row[listed.columns]
+        neighbors, damping = self.settings.neighbors, self.settings.damping * self.measure.steps
+        return means_of_keys(keys, listed.values, neighbors, self.measure.bits, damping)
 
     def nearest_to_each(self, rows: Callable[[], CSR], n: int) -> CSR:
         """`nearest` for the candidates themselves. `rows` gives the transposed postings."""
