@@ -20,7 +20,7 @@ from recpilot.reading.options import ReadOptions
 from recpilot.reading.roles import Chooser
 from recpilot.reading.skipping import body_rows
 from recpilot.reading.sources import CATALOG, read_table
-from recpilot.reading.table import Column, Table, listed, shown, tidy
+from recpilot.reading.table import Column, SourceTable, listed, shown, tidy
 
 _FEW_MATCHED = 0.8  # of the rated items
 
@@ -162,7 +162,7 @@ def read_described(
     return Reading(catalog, {role: str(name) for role, name in roles.items() if name}, table.notes)
 
 
-def _name_columns(table: Table, options: ReadOptions) -> None:
+def _name_columns(table: SourceTable, options: ReadOptions) -> None:
     filled = [column for column in table.columns if column.sample()]
     if len(table.columns) == 24 and all({*c.sample()} <= {"0", "1"} for c in table.columns[5:]):
         titles = _U_ITEM.split("|")
@@ -205,7 +205,7 @@ def _item_column(
     return chooser.take(found[0])
 
 
-def _link_column(table: Table, options: ReadOptions) -> Column | None:
+def _link_column(table: SourceTable, options: ReadOptions) -> Column | None:
     """Only the pilot's pages use links, so a doubt about them never stops the reading."""
     chooser = Chooser(table)  # its own, since the link may also serve as the id
     if options.link_column is not None:
@@ -229,7 +229,7 @@ def _category_columns(chooser: Chooser) -> list[Column]:
     return [column] if column else []
 
 
-def _usable_rows(table: Table, item: Column) -> list[bool]:
+def _usable_rows(table: SourceTable, item: Column) -> list[bool]:
     filled = body_rows(table, item)
     usable = filled & item.coded().where(bool)
     if not usable.any():

@@ -20,7 +20,7 @@ import pyarrow.csv
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits, names
 from recpilot.reading.options import FileOptions, Quoting
-from recpilot.reading.table import Column, Table, arrow_file, tidy
+from recpilot.reading.table import Column, SourceTable, arrow_file, tidy
 
 _SEPARATORS = "\t;,| "  # where several fit, the first wins: `1;7;4,5` has a decimal comma
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -71,7 +71,7 @@ class _Text:
         )
 
 
-def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -> Table:
+def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -> SourceTable:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
     text = _dialect(name, data, file, given)
     records = dropwhile(lambda record: not record[2], text.records(strict=False))
@@ -89,7 +89,7 @@ def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -
     after = head[headers.last_header_row(rows, start)][1] if headed else head[start][0] - 1
     cells, lines = _parse_regular(text, after, width) or _parse_irregular(text, after, width)
     titles = headers.column_names(rows[start] if headed else [], width)
-    return Table(
+    return SourceTable(
         name,
         [Column(title, column) for title, column in zip(titles, cells, strict=True)],
         lambda row: f"line {lines[row]}",

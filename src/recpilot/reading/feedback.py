@@ -8,7 +8,7 @@ from recpilot.arrays import Bools, Floats, Ints
 from recpilot.errors import InputError
 from recpilot.reading import names
 from recpilot.reading.options import ReadOptions
-from recpilot.reading.table import Column, Table
+from recpilot.reading.table import Column, SourceTable
 
 _WIDEST = 100  # no usual scale spans more
 _ENOUGH = 30  # rows, for the shape of a distribution to mean something
@@ -24,7 +24,7 @@ class Tally(NamedTuple):
         return cls(*np.unique(values if kept.all() else values[kept], return_counts=True))
 
 
-def is_implicit(table: Table, column: Column, tally: Tally, options: ReadOptions) -> bool:
+def is_implicit(table: SourceTable, column: Column, tally: Tally, options: ReadOptions) -> bool:
     """Whether the numbers are counts. Where they could be counts or ratings, ask."""
     if options.feedback or options.scale:
         return options.feedback == "implicit"
@@ -60,7 +60,7 @@ def holds_counts(column: Column, tally: Tally) -> bool:
 
 
 def check_scale(
-    table: Table,
+    table: SourceTable,
     column: Column,
     values: Floats,
     keep: Bools,
@@ -94,7 +94,7 @@ def check_scale(
         table.notes.append("Most ratings are 0. If 0 means 'not rated', give --missing 0.")
 
 
-def _id_column(table: Table, column: Column, evidence: str = "") -> InputError:
+def _id_column(table: SourceTable, column: Column, evidence: str = "") -> InputError:
     return InputError(
         f"{table.source}: {column.label} looks like ids or counts, not ratings{evidence}. "
         "Give another --rating-column, or --feedback implicit for clicks or purchases. "

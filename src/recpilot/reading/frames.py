@@ -10,12 +10,12 @@ import pyarrow as pa
 from recpilot.data.ids import as_text
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits
-from recpilot.reading.table import Column, Table, arrow_file
+from recpilot.reading.table import Column, SourceTable, arrow_file
 
 IN_MEMORY = "a table in memory"
 
 
-def read_frame(frame: Any) -> Table:
+def read_frame(frame: Any) -> SourceTable:
     if hasattr(frame, "reset_index"):
         frame = frame.to_frame() if frame.ndim == 1 else frame  # as groupby returns
         return _table(IN_MEMORY, _pandas_columns(frame), "row")
@@ -31,7 +31,7 @@ def read_frame(frame: Any) -> Table:
         raise InputError(f"Cannot read this {type(frame).__name__} as a table: {error}") from None
 
 
-def read_parquet(name: str, data: bytes) -> Table:
+def read_parquet(name: str, data: bytes) -> SourceTable:
     import pyarrow.parquet
 
     try:
@@ -45,7 +45,7 @@ def read_parquet(name: str, data: bytes) -> Table:
         raise InputError(f"{name} cannot be read as Parquet: {error}") from None
 
 
-def read_json(name: str, data: bytes) -> Table:
+def read_json(name: str, data: bytes) -> SourceTable:
     """JSON Lines, or one array of objects."""
     import pyarrow.json
 
@@ -96,18 +96,18 @@ def _cells(values: Any) -> Any:
         raise InputError("Each column must be a sequence of values.") from None
 
 
-def _arrow_table(name: str, table: Any, unit: str) -> Table:
+def _arrow_table(name: str, table: Any, unit: str) -> SourceTable:
     table = table.flatten()
     return _table(name, list(zip(table.column_names, table.columns, strict=True)), unit)
 
 
-def _table(name: str, columns: list[tuple[str, Any]], unit: str) -> Table:
+def _table(name: str, columns: list[tuple[str, Any]], unit: str) -> SourceTable:
     if len({len(cells) for _, cells in columns}) > 1:
         raise InputError("The columns differ in length.")
     titles = [title.strip() for title, _ in columns]
     headed = titles != [str(place) for place in range(len(titles))]
     titles = headers.column_names(titles if headed else [], len(titles))
-    return Table(
+    return SourceTable(
         name,
         [Column(t, _plain(cells), True) for t, (_, cells) in zip(titles, columns, strict=True)],
         lambda row: f"{unit} {row + 1}",

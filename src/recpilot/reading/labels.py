@@ -14,7 +14,7 @@ from recpilot.data.ratings import NO_MODE
 from recpilot.errors import InputError
 from recpilot.reading import limits
 from recpilot.reading.numbers import BLANKS
-from recpilot.reading.table import Coded, Column, Table, code, listed, to_arrow
+from recpilot.reading.table import Coded, Column, SourceTable, code, listed, to_arrow
 
 _ROUNDED = re.compile(r"\d([.,]\d{1,9})?E\+[12]\d")  # how a spreadsheet saves a long number
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
@@ -24,7 +24,7 @@ _NULL_MARKS = frozenset({"NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "\\
 _STAND_INS = BLANKS | {"0", "0.0", "-1", "-1.0", "nan", "unknown", "undefined", "-"}
 
 
-def check_digits(table: Table, column: Column, keep: Bools) -> None:
+def check_digits(table: SourceTable, column: Column, keep: Bools) -> None:
     """Refuse ids that were rounded on the way here, because rounding merges them."""
     coded = column.coded()
     if pa.types.is_floating(column.cells.type):
@@ -123,7 +123,7 @@ def combine(columns: list[Column]) -> Coded:
     return Coded([" / ".join(t or "-" for t in p) if any(p) else NO_MODE for p in parts], codes)
 
 
-def number_modes(table: Table, columns: list[Column], keep: Bools) -> Numbered:
+def number_modes(table: SourceTable, columns: list[Column], keep: Bools) -> Numbered:
     if not columns:
         return Ids((NO_MODE,)), np.zeros(np.count_nonzero(keep), np.int32)
     modes = number(combine(columns), keep)

@@ -20,7 +20,7 @@ from recpilot.reading.options import ReadOptions
 from recpilot.reading.roles import Roles, find_roles
 from recpilot.reading.skipping import Ledger
 from recpilot.reading.sources import RATINGS, read_table
-from recpilot.reading.table import Coded, Column, Table, listed, nulls
+from recpilot.reading.table import Coded, Column, SourceTable, listed, nulls
 from recpilot.reading.times import read_times
 
 _REPEAT_SAMPLE = 200_000  # rows
@@ -115,7 +115,7 @@ def _read_events(source: Any, options: ReadOptions) -> Events:
 
 
 def _read_feedback(
-    table: Table, roles: Roles, ledger: Ledger, options: ReadOptions
+    table: SourceTable, roles: Roles, ledger: Ledger, options: ReadOptions
 ) -> tuple[Floats | None, Floats | None]:
     """Skip the rows that give no feedback. Each row's rating and its quantity, if there are any."""
     values = _read_stars(table, roles, roles.rating, ledger, options) if roles.rating else None
@@ -136,7 +136,7 @@ def _read_feedback(
 
 
 def _read_stars(
-    table: Table, roles: Roles, column: Column, ledger: Ledger, options: ReadOptions
+    table: SourceTable, roles: Roles, column: Column, ledger: Ledger, options: ReadOptions
 ) -> Floats | None:
     """Each row's rating, or None if the column turns out not to hold ratings."""
     values = skipping.read_values(table, column, ledger, options.missing)

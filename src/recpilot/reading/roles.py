@@ -12,14 +12,14 @@ from recpilot.errors import InputError
 from recpilot.reading import names
 from recpilot.reading.numbers import sampled_numbers
 from recpilot.reading.options import ReadOptions, split_commas
-from recpilot.reading.table import Column, Table, listed, shown
+from recpilot.reading.table import Column, SourceTable, listed, shown
 from recpilot.reading.times import holds_times
 
 
 class Chooser:
     """Hands out a table's columns, each to one role."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SourceTable) -> None:
         self.table = table
         self.free = [c for c in table.columns if not pa.types.is_struct(c.cells.type)]
 
@@ -107,7 +107,7 @@ class Roles:
         return {role: name for role, name in joined.items() if name}
 
 
-def find_roles(table: Table, options: ReadOptions) -> Roles:
+def find_roles(table: SourceTable, options: ReadOptions) -> Roles:
     """The roles in a table with a row for each rating or interaction."""
     chooser = Chooser(table)
     chooser.free = [c for c in chooser.free if c.is_flat]

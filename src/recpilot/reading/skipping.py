@@ -8,7 +8,7 @@ from recpilot.reading import labels, names
 from recpilot.reading.numbers import read_numbers
 from recpilot.reading.options import split_commas
 from recpilot.reading.roles import Roles
-from recpilot.reading.table import Column, Table, listed, shown
+from recpilot.reading.table import Column, SourceTable, listed, shown
 
 
 class Ledger:
@@ -37,7 +37,7 @@ class Ledger:
         )
 
 
-def blank_rows(table: Table, ids: Column) -> Bools:
+def blank_rows(table: SourceTable, ids: Column) -> Bools:
     """Rows with nothing in them. Only rows with no id need a second look."""
     blank = ids.coded().equal("")
     for column in table.columns:
@@ -47,7 +47,7 @@ def blank_rows(table: Table, ids: Column) -> Bools:
     return blank
 
 
-def _totals_rows(table: Table, keep: Bools) -> Bools:
+def _totals_rows(table: SourceTable, keep: Bools) -> Bools:
     """Rows at the foot that start with `Total` or `Average`, unless that is also an id above."""
     totals = np.zeros(len(keep), bool)
     first = table.columns[0]
@@ -59,13 +59,13 @@ def _totals_rows(table: Table, keep: Bools) -> Bools:
     return totals
 
 
-def body_rows(table: Table, ids: Column) -> Bools:
+def body_rows(table: SourceTable, ids: Column) -> Bools:
     """The rows that are neither blank nor totals."""
     filled = ~blank_rows(table, ids)
     return filled & ~_totals_rows(table, filled)
 
 
-def skip_unusable(table: Table, roles: Roles) -> Ledger:
+def skip_unusable(table: SourceTable, roles: Roles) -> Ledger:
     """Skip the rows that do not join a user to an item. Blank rows are not counted."""
     users, items = roles.user.coded(), roles.item.coded()
     ledger = Ledger(len(table))
@@ -83,7 +83,7 @@ def skip_unusable(table: Table, roles: Roles) -> Ledger:
     return ledger
 
 
-def _check_merged(table: Table, ids: Column, empty: Bools, keep: Bools) -> None:
+def _check_merged(table: SourceTable, ids: Column, empty: Bools, keep: Bools) -> None:
     """A pivot table writes each id once, above its other rows. Those rows are not guests."""
     blank = empty & keep
     if 2 * np.count_nonzero(blank) > np.count_nonzero(keep) and not blank[keep.argmax()]:
@@ -95,7 +95,9 @@ def _check_merged(table: Table, ids: Column, empty: Bools, keep: Bools) -> None:
             )
 
 
-def read_values(table: Table, column: Column, ledger: Ledger, missing: tuple[str, ...]) -> Floats:
+def read_values(
+    table: SourceTable, column: Column, ledger: Ledger, missing: tuple[str, ...]
+) -> Floats:
     values, faulty = read_numbers(column, missing)
     fault = "is not a finite number. Correct it or, if it means 'not rated', give it as --missing."
     table.refuse(faulty & ledger.keep, column, fault)
@@ -109,7 +111,7 @@ def skip_counts(counts: list[Floats], ledger: Ledger) -> None:
     ledger.skip(most == 0, "a count of zero")
 
 
-def skip_events(table: Table, roles: Roles, wanted: tuple[str, ...], ledger: Ledger) -> None:
+def skip_events(table: SourceTable, roles: Roles, wanted: tuple[str, ...], ledger: Ledger) -> None:
     """Keep the wanted event types or, by default, all that show interest."""
     for column in roles.statuses:
         ledger.skip(table.filled_down(column).coded().where(_undone), "returned or cancelled")

@@ -1,4 +1,4 @@
-"""Any source as a `Table`. The format is told by content, never by the file's extension."""
+"""Any source as a `SourceTable`. The format is told by content, never by the file's extension."""
 
 import bz2
 import gzip
@@ -22,7 +22,7 @@ from recpilot.errors import InputError
 from recpilot.reading import frames, limits, names
 from recpilot.reading.delimited import read_delimited
 from recpilot.reading.options import ReadOptions
-from recpilot.reading.table import TEXT_TYPES, Table, listed, to_numpy
+from recpilot.reading.table import TEXT_TYPES, SourceTable, listed, to_numpy
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -39,7 +39,8 @@ RATINGS = Contents("", r"ratings\.(csv|dat)|u\.data|.*\.inter", "user")
 CATALOG = Contents("catalog_", r"(movies|items)\.(csv|dat)|.*\.item", "item")
 
 
-def read_table(source: Any, options: ReadOptions, contents: Contents) -> Table:
+def read_table(source: Any, options: ReadOptions, contents: Contents = RATINGS) -> SourceTable:
+    """Named columns from a file or a data frame, with no role given to any."""
     is_file = isinstance(source, str | os.PathLike) or hasattr(type(source), "read")
     table = _read_file(source, options, contents) if is_file else frames.read_frame(source)
     if not len(table):
@@ -49,7 +50,7 @@ def read_table(source: Any, options: ReadOptions, contents: Contents) -> Table:
     return table
 
 
-def _read_file(source: Any, options: ReadOptions, contents: Contents) -> Table:
+def _read_file(source: Any, options: ReadOptions, contents: Contents) -> SourceTable:
     file = options.for_file(contents.prefix)
     name, data = load(source, contents.member)
     given = _given_names(options)
@@ -87,7 +88,7 @@ def _given_names(options: ReadOptions) -> set[str]:
     return {key for key in keys if key not in ("", "none") and not key.isdigit()}
 
 
-def _check_cells(table: Table) -> None:
+def _check_cells(table: SourceTable) -> None:
     for column in table.columns:
         if column.cells.type in TEXT_TYPES and column.cells.nbytes > limits.CELL_BYTES:
             lengths = pc.binary_length(column.cells)

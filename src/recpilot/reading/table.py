@@ -164,7 +164,7 @@ class Column:
 
 
 @dataclass(eq=False)
-class Table:
+class SourceTable:
     source: str
     columns: list[Column]
     place: Callable[[int], str]  # of a row, as the user would look for it: "line 7"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recpilot.arrays import Bools, Floats
 from recpilot.reading import numbers
-from recpilot.reading.table import Column, Table, cast_or_none, code, nulls, to_numpy
+from recpilot.reading.table import Column, SourceTable, cast_or_none, code, nulls, to_numpy
 
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569
@@ -39,7 +39,7 @@ def holds_times(column: Column, named: bool = True) -> bool:
     return 2 * count > len(cells)
 
 
-def read_times(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
+def read_times(table: SourceTable, column: Column, keep: Bools, order: str | None) -> Floats:
     """NaN where a cell is empty. Any other kept cell that is no time is refused."""
     if numbers.sampled_numbers(column) is not None:
         values, faulty = numbers.read_numbers(column)
@@ -81,7 +81,7 @@ def _from_timestamps(cells: Any) -> Floats | None:
     return None
 
 
-def _from_dates(table: Table, column: Column, keep: Bools, order: str | None) -> Floats:
+def _from_dates(table: SourceTable, column: Column, keep: Bools, order: str | None) -> Floats:
     halves = pc.split_pattern(column.cells.cast(pa.large_string()), ":", max_splits=1)
     texts, codes = code(pc.list_flatten(halves), str.strip)
     lengths = np.where(nulls(halves), 0, to_numpy(pc.list_value_length(halves), np.int32))
@@ -127,7 +127,7 @@ def _clock_fields(text: str) -> tuple[float, float]:
 
 
 def _settle_order(
-    table: Table, column: Column, rows: Bools, first: Floats, second: Floats, dotted: Bools
+    table: SourceTable, column: Column, rows: Bools, first: Floats, second: Floats, dotted: Bools
 ) -> str:
     day_first, month_first = rows & (first > 12), rows & (second > 12)
     if day_first.any() or month_first.any():

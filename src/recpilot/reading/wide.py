@@ -13,7 +13,7 @@ from recpilot.reading.numbers import read_numbers, sampled_numbers
 from recpilot.reading.options import ReadOptions
 from recpilot.reading.roles import Chooser, Roles, find_context
 from recpilot.reading.skipping import blank_rows, body_rows
-from recpilot.reading.table import Column, Table, listed, nulls, shown
+from recpilot.reading.table import Column, SourceTable, listed, nulls, shown
 
 _ABOUT_THE_ROW = re.compile(
     r"(whatis)?(your)?(age(group|range)?|gender|sex)|consent|id|year|zip|price|count|"
@@ -22,7 +22,7 @@ _ABOUT_THE_ROW = re.compile(
 )
 
 
-def find_layout(table: Table, options: ReadOptions) -> str:
+def find_layout(table: SourceTable, options: ReadOptions) -> str:
     """A sheet is wide if it has one row for each id, and columns of numbers beside the ids."""
     if options.layout:
         return options.layout
@@ -53,7 +53,9 @@ def _one_row_each(ids: Column) -> bool:
     return len(coded.texts) >= 0.95 * int(np.count_nonzero(~coded.equal("")))
 
 
-def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles, dict[str, str]]:
+def melt(
+    table: SourceTable, layout: str, options: ReadOptions
+) -> tuple[SourceTable, Roles, dict[str, str]]:
     """The long table, its roles, and their description."""
     down, across = ("user", "item") if layout == "user-rows" else ("item", "user")
     chooser = Chooser(table)
@@ -74,7 +76,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
     pair = (ids.take(rows), titles) if down == "user" else (titles, ids.take(rows))
     roles = Roles(*pair, ratings, modes=[mode.take(rows) for mode in modes])
     roles.time = time and time.take(rows)
-    long = Table(
+    long = SourceTable(
         table.source,
         [*pair, ratings],
         lambda cell: f"{table.place(rows[cell])}, under {shown(graded[places[cell]].name)}",
@@ -85,7 +87,7 @@ def melt(table: Table, layout: str, options: ReadOptions) -> tuple[Table, Roles,
     return long, roles, roles.named() | {down: ids.name or "column 1", "rating": "the cells"}
 
 
-def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
+def _first_ids(table: SourceTable, chooser: Chooser, options: ReadOptions) -> Column:
     """The first column, unless it holds ratings too. Then the rows are numbered."""
     if not chooser.free or not chooser.free[0].is_flat:
         raise InputError(f"{table.source} has no columns of ratings.")
@@ -102,7 +104,7 @@ def _first_ids(table: Table, chooser: Chooser, options: ReadOptions) -> Column:
 
 
 def _rating_columns(
-    table: Table, columns: list[Column], options: ReadOptions, private: bool
+    table: SourceTable, columns: list[Column], options: ReadOptions, private: bool
 ) -> list[Column]:
     filled = [column for column in columns if column.is_flat and not column.is_empty]
     levels: dict[Column, Floats] = {}
@@ -148,7 +150,7 @@ def _grid(columns: list[Column]) -> list[Column]:
     return grid if 2 * len(grid) > len(columns) else []
 
 
-def _check_zeros(table: Table, ratings: Column, full: bool, options: ReadOptions) -> None:
+def _check_zeros(table: SourceTable, ratings: Column, full: bool, options: ReadOptions) -> None:
     """In a sheet with no empty cell, 0 may be how the gaps were filled."""
     if options.scale or options.feedback == "implicit":
         return

@@ -11,12 +11,12 @@ import pyarrow as pa
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits, names
 from recpilot.reading.sources import ZIP
-from recpilot.reading.table import Column, Table, listed, tidy
+from recpilot.reading.table import Column, SourceTable, listed, tidy
 
 
 def read_workbook(
     name: str, data: bytes, sheet: str | None, given: set[str], flag: str, role: str
-) -> Table:
+) -> SourceTable:
     """The sheet asked for, else the only one, else the only one with a column for `role`."""
     try:
         if data.startswith(ZIP):
@@ -40,14 +40,14 @@ def read_workbook(
     return filled[fitting[0]]
 
 
-def _fits(table: Table, role: str) -> bool:
+def _fits(table: SourceTable, role: str) -> bool:
     roles = {names.role_of(column.name) for column in table.columns}
     if role == "user":
         return {"user", "item"} <= roles
     return "user" not in roles and bool(roles & {"item", "id"})
 
 
-def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> Table | None:
+def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> SourceTable | None:
     batch = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string", eager=True)
     limits.check_shape(name, batch.num_rows, batch.num_columns)
     head = [column.to_pylist() for column in batch.slice(0, headers.HEAD_ROWS).columns]
@@ -58,7 +58,7 @@ def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> Table | No
     titles = headers.column_names(rows[start] if headed else [], batch.num_columns)
     first = headers.last_header_row(rows, start) + 1 if headed else start
     body = batch.slice(first).columns
-    return Table(
+    return SourceTable(
         name,
         [Column(t, pa.chunked_array([cells])) for t, cells in zip(titles, body, strict=True)],
         lambda row: f"row {first + row + 1}",

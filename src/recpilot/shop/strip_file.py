@@ -12,7 +12,7 @@ from recpilot.errors import InputError
 from recpilot.reading.numbers import read_numbers
 from recpilot.reading.options import ReadOptions
 from recpilot.reading.sources import RATINGS, read_table
-from recpilot.reading.table import Column, Table, shown
+from recpilot.reading.table import Column, SourceTable, shown
 
 _RANK = re.compile(r"rank|position|slot", re.IGNORECASE)
 _RECOMMENDED = re.compile(r"recommend|similar|related|suggest|neighbo", re.IGNORECASE)
@@ -45,7 +45,7 @@ def read_strips(path: Path, items: Ids, products: Ids) -> CSR:
     return CSR.gather(pages[rows], offers[rows], ranks[rows], len(products))
 
 
-def _columns(table: Table) -> tuple[Column, Column, Column]:
+def _columns(table: SourceTable) -> tuple[Column, Column, Column]:
     """In the documented order, unless the header says otherwise."""
     columns = [column for column in table.columns if column.name]
     if any(_RANK.search(column.name) for column in columns):
