@@ -35,7 +35,7 @@ def main() -> None:
         results = [
             run(
                 generate(**dials, modes=2, mode_effect=mode_effect, seed=seed),
-                Context(Runner(seed), "paper"),
+                Context(Runner(seed)),
                 ImSettings(pilots=False),
             )
             for seed in range(arguments.worlds)

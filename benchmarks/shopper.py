@@ -16,9 +16,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from recpilot.kernels.shopper import END, TRUST, TRUST_AFTER_MISS, Shoppers, Store, Trips, shop
+from recpilot.kernels.shopper import (
+    END,
+    TRUST,
+    TRUST_AFTER_MISS,
+    Shoppers,
+    Storefront,
+    Trips,
+    make_trips,
+)
+from recpilot.shop.simulation import empty_log, seeds
 from recpilot.shop.store import with_strips
-from recpilot.shop.trips import empty_log, seeds
 
 PRODUCTS, SHELVES, LENGTH, POPULATION = 1000, 6, 300, 100
 
@@ -28,7 +36,7 @@ def workload(seed, groups):
     shelves = [[*rng.permutation(PRODUCTS)[:LENGTH], PRODUCTS] for _ in range(SHELVES)]
     shelves = np.array(shelves, np.uint16).reshape(1, -1)
     starts = np.arange(SHELVES) * (LENGTH + 1)
-    store = Store(shelves, starts, np.zeros(shelves.size), None, 0, 24.3, 4.3)
+    store = Storefront(shelves, starts, np.zeros(shelves.size), None, 0, 24.3, 4.3)
     store = with_strips(store, rng.integers(0, PRODUCTS, (PRODUCTS, 10)))
     marks = np.array([[*(rng.random(PRODUCTS) < 0.2), END]], np.uint8)
     shoppers = Shoppers(
@@ -44,7 +52,7 @@ def kernel_rate():
     jobs = [workload(seed, 10_000) for seed in (0, 1)]
     start = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda job: shop(*job, None), jobs))
+        list(pool.map(lambda job: make_trips(*job, None), jobs))
     return sum(int(job[-1].views.sum()) for job in jobs) / (time.perf_counter() - start)
 
 
@@ -53,7 +61,7 @@ def main():
     parser.add_argument("yardstick", help="a script that prints its product views a second")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    shop(*workload(0, 1), None)
+    make_trips(*workload(0, 1), None)
     theirs, ours = [], []
     for _ in range(arguments.rounds):
         theirs.append(float(subprocess.check_output([sys.executable, arguments.yardstick])))

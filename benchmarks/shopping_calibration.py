@@ -10,6 +10,7 @@ import argparse
 from collections import Counter
 
 from recpilot.data.generating import generate
+from recpilot.decision.shopping import decide
 from recpilot.errors import UnsuitableDataError
 from recpilot.report.blocks import percent_range
 from recpilot.running.runner import Runner
@@ -17,10 +18,9 @@ from recpilot.seeds import stream
 from recpilot.shop.core import dense_core
 from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
-from recpilot.studies.shopping import default
 from recpilot.studies.shopping.settings import ShoppingSettings
-from recpilot.studies.shopping.standings import hold
-from recpilot.studies.shopping.study import run
+from recpilot.studies.shopping.study import SHOPPERS, run, scenario_of
+from recpilot.studies.shopping.trip_times import simulate
 
 TASTES = {
     "none": {"taste": 0, "selection": 0},
@@ -44,10 +44,10 @@ def dials(number):
 
 
 def may_help(ratings, context):
-    """Whether the study's first contest finds a saving. The checks after it can only withhold."""
-    core = dense_core(ratings, fewest_users=default.SHOPPERS, outsiders=True)
-    world = default.world_of(core, ShoppingSettings(), (), context.runner.seed)
-    saving = hold(context.runner, "Shopping", [(world, ())])[0].saving
+    """Whether the first simulation finds a saving. The checks after it can only withhold."""
+    core = dense_core(ratings, fewest_users=SHOPPERS, outsiders=True)
+    scenario = scenario_of(core, ShoppingSettings(), (), context.runner.seed)
+    saving = simulate(context.runner, "Shopping", [(scenario, ())])[0].saving
     return helps(saving, context.target), saving
 
 
@@ -71,7 +71,7 @@ def main():
                     verdicts["not helps"] += 1
                     print(number, "not helps", percent_range(saving), sep="\t", flush=True)
                     continue
-            result = run(ratings, context)
+            result = decide(run(ratings, context, ShoppingSettings()))
         except UnsuitableDataError:
             verdicts["skipped"] += 1
             continue

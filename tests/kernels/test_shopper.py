@@ -4,9 +4,7 @@ from reference.shopper import trip
 from reference.small_stores import packed, shopper, store_of
 
 from recpilot.shop.options import Costs
-from recpilot.shop.replay import SECONDS, replay
-from recpilot.shop.trips import Simulator, seeds
-from recpilot.shop.tuning import with_trust
+from recpilot.shop.simulation import SECONDS, Behavior, Simulator, replay, seeds
 
 COSTS = Costs(review=17, select=2.5, click=1.25, back=0.5, page=7, search=11)
 ACTIONS = ("shelf", "strip", "switch")
@@ -41,7 +39,7 @@ def random_shop(seed):
 
 def run(store, shoppers, strategies, trip_seeds):
     who = np.arange(len(strategies))[:, None]
-    return Simulator(shoppers).run(store, who, trip_seeds, strategies)
+    return Simulator(shoppers).run(store, who, trip_seeds, Behavior.of(strategies))
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -55,7 +53,7 @@ def test_equals_its_twin_trip_for_trip_and_step_for_step(seed):
         assert log.seconds[at] == pytest.approx(seconds)
         assert log.views[at] == len(steps) - actions.count("switch")
         assert log.accepted[at] == actions.count("strip")
-        shown = replay(store, shoppers, who, trip_seeds[at], strategy)
+        shown = replay(store, shoppers, who, trip_seeds[at], Behavior(*strategy))
         assert [(ACTIONS[int(a)], s, m) for a, s, m, _ in shown.tolist()] == steps
 
 
@@ -64,7 +62,9 @@ def test_a_replays_steps_add_up_to_its_cost(seed):
     store, shoppers, strategies, trip_seeds, _ = random_shop(seed)
     log = run(store, shoppers, strategies, trip_seeds)
     for who, _, plan in np.ndindex(trip_seeds.shape):
-        steps = replay(store, shoppers, who, trip_seeds[who, 0, plan], strategies[who, plan])
+        steps = replay(
+            store, shoppers, who, trip_seeds[who, 0, plan], Behavior(*strategies[who, plan])
+        )
         if steps[:, 2].sum() == shoppers.goals[who]:  # the studies leave all other shoppers out
             assert steps[:, SECONDS].sum() == pytest.approx(log.seconds[who, 0, plan])
 
@@ -74,7 +74,7 @@ def test_trust_0_equals_no_strip(seed):
     store, shoppers, strategies, trip_seeds, _ = random_shop(seed)
     products = shoppers.marks.shape[1] - 1
     bare = store._replace(strips=np.full((1, products), products, np.uint16), width=1)
-    ignoring = run(store, shoppers, with_trust(strategies, 0), trip_seeds)
+    ignoring = run(store, shoppers, Behavior.of(strategies).trusting(0).table(), trip_seeds)
     assert np.array_equal(ignoring.seconds, run(bare, shoppers, strategies, trip_seeds).seconds)
     assert not ignoring.accepted.any()
 
@@ -109,6 +109,6 @@ def test_trust_is_the_chance_of_following_the_strip_and_the_first_shelf_is_rando
     store = store_of([[1, 0, 0], [0, 1, 0], [0, 0, 1]], [range(3)], [[2], [3], [3]])
     shoppers = packed([shopper({0, 1, 2}, [0, 1], goal=2)], 3)
     trip_seeds = seeds(np.random.default_rng(0), 1, 20_000, 1)
-    who, strategy = np.zeros((1, 20_000), int), np.array([[[5, 0, 0.3, 0, 1]]])
+    who, strategy = np.zeros((1, 20_000), int), Behavior(5, 0, 0.3, 0, 1)
     log = Simulator(shoppers).run(store, who, trip_seeds, strategy)
     assert log.accepted.mean() == pytest.approx(0.5 * 0.3, abs=0.01)

@@ -1,6 +1,9 @@
 """Generated shops that are small enough to simulate in a test."""
 
 from recpilot.data.generating import generate
+from recpilot.decision.shopping import decide
+from recpilot.report import shopping
+from recpilot.report.reasons import worded
 from recpilot.running.runner import Runner
 from recpilot.studies.context import Context
 from recpilot.studies.shopping.settings import Evolution, ShoppingSettings
@@ -14,6 +17,7 @@ def shop(**dials):
     return generate(**{"users": 300, "items": 120, "density": 0.25, **planted, **dials})
 
 
-def study(ratings, jobs=1, protocol="default", recommenders=(), **settings):
-    context = Context(Runner(jobs=jobs), protocol, recommenders=recommenders)
-    return run(ratings, context, ShoppingSettings(**{"evolution": BRIEF, "splits": 1, **settings}))
+def study(ratings, jobs=1, run=run, recommenders=(), **settings):
+    context = Context(Runner(jobs=jobs), recommenders=recommenders)
+    settings = ShoppingSettings(**{"evolution": BRIEF, "splits": 1, **settings})
+    return shopping.complete(worded(decide(run(ratings, context, settings)), shopping))

@@ -3,9 +3,8 @@
 import numpy as np
 
 from recpilot.kernels.shopper import END, MATCH, SEEN, Shoppers
-from recpilot.shop.menu import Menu
 from recpilot.shop.options import Costs
-from recpilot.shop.store import shelve, with_strips
+from recpilot.shop.store import Menu, shelve, with_strips
 
 
 def packed(shoppers, products):

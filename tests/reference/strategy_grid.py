@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 from reference.small_stores import packed, shopper, store_of
 
+from recpilot.shop.optimizer import tune
 from recpilot.shop.options import Evolution
+from recpilot.shop.simulation import Behavior, Simulator, seeds
 from recpilot.shop.store import with_strips
-from recpilot.shop.trips import Simulator, seeds
-from recpilot.shop.tuning import tune
 
 SHOPPERS = 40
 EVERYONE = np.arange(SHOPPERS)
@@ -42,7 +42,7 @@ def small_shop(seed):
 def mean_seconds(simulator, store, strategies, trips, seed):
     who = np.resize(EVERYONE, (1, trips))
     trip_seeds = seeds(np.random.default_rng(seed), 1, trips, 1)
-    return simulator.run(store, who, trip_seeds, strategies[None]).seconds.mean(axis=(0, 1))
+    return simulator.run(store, who, trip_seeds, Behavior.of(strategies)).seconds.mean(axis=(0, 1))
 
 
 def shortfall(seed):
@@ -52,5 +52,5 @@ def shortfall(seed):
     best = shortlist[mean_seconds(simulator, store, shortlist, 8000, 2).argmin()]
     plain = tune(simulator, with_strips(store, np.zeros((40, 0))), [EVERYONE], Evolution(), seed)
     found = tune(simulator, store, [EVERYONE], Evolution(), seed, plain)
-    seconds = mean_seconds(simulator, store, np.vstack([found, best]), 40_000, 3)
+    seconds = mean_seconds(simulator, store, np.vstack([found.table(), best]), 40_000, 3)
     return seconds[0] / seconds[1] - 1

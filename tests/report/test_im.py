@@ -3,13 +3,13 @@ from recpilot.papers.im.domains import compare
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.report.blocks import Chart, Table
-from recpilot.report.im import domains_section, section
+from recpilot.report.im import complete, domains_section, section
 from recpilot.studies.context import Context
 
 
 def result(**dials):
     ratings = generate(users=40, items=30, density=0.4, **dials)
-    return run(ratings, Context(), ImSettings(user_draws=6, item_draws=1))
+    return complete(run(ratings, Context(), ImSettings(user_draws=6, item_draws=1)))
 
 
 def parts(made):
@@ -41,6 +41,6 @@ def test_clicks_are_explained():
 
 def test_domains():
     results = {"films": result(), "papers": result(modes=2, seed=1)}
-    made = domains_section(results, compare(results))
+    made = domains_section(results, complete(compare(results)))
     assert "faster in papers than in films" in made.question
     assert parts(made) == {"Table 1", "Figure 5b", "Slope tests", "Table 5"}

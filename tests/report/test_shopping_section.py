@@ -5,7 +5,7 @@ from reference.shops import BRIEF, shop
 
 import recpilot as rp
 from recpilot.data.catalog import Catalog
-from recpilot.report import shopping
+from recpilot.report import ahn, shopping
 from recpilot.report.blocks import Chart, Table, percent_range
 from recpilot.report.page import render
 
@@ -24,8 +24,8 @@ def ratings():
     return replace(ratings, catalog=Catalog.from_rows(rows))
 
 
-def titles(result):
-    blocks = shopping.section(result.shopping).blocks
+def titles(result, words=shopping):
+    blocks = words.section(result.shopping).blocks
     return [block.title for block in blocks if isinstance(block, Chart | Table)]
 
 
@@ -44,6 +44,6 @@ def test_the_page_shows_the_saving_and_a_replay_in_which_users_text_stays_text(r
 
 def test_the_paper_protocol_shows_ahns_figures_and_table(ratings):
     result = assess(ratings, "paper", goals=[{"categories": [HOSTILE], "count": 4}])
-    names = [title.split(".")[0] for title in titles(result)]
+    names = [title.split(".")[0] for title in titles(result, ahn)]
     assert {"Figure 1", "Table 3", "Figure 2, upper", "Figure 2, lower"} <= set(names)
     assert "<script" not in render(result)

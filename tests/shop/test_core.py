@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
+from recpilot.data.likes import like_threshold
+from recpilot.data.planting import with_chosen_taste
 from recpilot.reading.ratings import read_ratings
 from recpilot.shop.core import dense_core
-from recpilot.shop.matches import as_if_all_rated, filled_in, like_threshold, planted
+from recpilot.shop.matches import as_if_all_rated, filled_in
 
 
 def test_ml_100k_has_a_core_of_300_by_300(ml_100k):
@@ -60,6 +64,7 @@ def test_filled_in_likes_do_not_favor_popular_products():
 
 def test_planting_keeps_each_users_ratings_and_the_products_popularity():
     core = dense_core(generate(users=200, items=80, density=0.3))
-    before, after = core.table(), planted(core, np.random.default_rng(0)).table()
+    planted = with_chosen_taste(core.ratings, np.random.default_rng(0))
+    before, after = core.table(), replace(core, ratings=planted).table()
     assert np.array_equal(np.sort(before), np.sort(after), equal_nan=True)
     assert np.corrcoef(np.isfinite(before).sum(0), np.isfinite(after).sum(0))[0, 1] > 0.8

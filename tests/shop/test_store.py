@@ -7,9 +7,8 @@ from recpilot.errors import InputError
 from recpilot.kernels.shopper import MATCH
 from recpilot.shop import strips
 from recpilot.shop.goals import demand
-from recpilot.shop.menu import Menu
 from recpilot.shop.options import Costs, Goal
-from recpilot.shop.store import merits, rankings, shelve, with_swaps
+from recpilot.shop.store import Menu, rankings, shelve, sort_keys, with_swaps
 
 CATALOG = Catalog.from_rows(
     [
@@ -39,12 +38,12 @@ def letters(products):
     ],
 )
 def test_categories_all_products_and_search_results_are_sorted(sort, shelves):
-    order = rankings(merits(RATINGS, sort, 4), np.random.default_rng(0))
+    order = rankings(sort_keys(RATINGS, sort, 4), np.random.default_rng(0))
     assert letters(shelve(MENU, order, Costs()).shelves[0]) == shelves
 
 
 def test_an_unsorted_shelf_comes_in_several_orders():
-    orders = rankings(merits(RATINGS, "unsorted", 4), np.random.default_rng(0), 8)
+    orders = rankings(sort_keys(RATINGS, "unsorted", 4), np.random.default_rng(0), 8)
     assert len(set(map(letters, orders))) > 4
 
 
@@ -67,8 +66,8 @@ def test_a_swap_exchanges_two_products_within_each_shelf():
     ],
 )
 def test_strips_by_hand(strip, lists):
-    materials = strips.Materials(RATINGS, 4, MENU, 2, np.random.default_rng(0))
-    assert list(map(letters, strip.make(materials))) == lists
+    inputs = strips.StripInputs(RATINGS, 4, MENU, 2, np.random.default_rng(0))
+    assert list(map(letters, strip.make(inputs))) == lists
 
 
 def test_goals_decide_the_matches_the_routes_and_who_can_shop():
@@ -92,6 +91,6 @@ def test_a_category_or_a_search_that_finds_nothing_is_named():
 
 
 def test_ratings_told_to_the_store_define_no_match():
-    told = np.array([[1, 0, 0, 1]], bool)
-    wants = demand(np.ones((1, 4), bool), MENU, [Goal(kind="scanning")], known=told)
+    revealed = np.array([[1, 0, 0, 1]], bool)
+    wants = demand(np.ones((1, 4), bool), MENU, [Goal(kind="scanning")], known=revealed)
     assert letters(np.flatnonzero(wants.shoppers.marks[0] == MATCH)) == "bc"

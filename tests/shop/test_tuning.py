@@ -1,9 +1,10 @@
 import numpy as np
 from reference.strategy_grid import EVERYONE, SHOPPERS, shortfall, small_shop
 
+from recpilot.papers.ahn.study import tune_as_ahn
+from recpilot.shop.optimizer import tune
 from recpilot.shop.options import Evolution
-from recpilot.shop.trips import seeds
-from recpilot.shop.tuning import tune, tune_as_ahn
+from recpilot.shop.simulation import Behavior, seeds
 
 
 def test_comes_within_1_percent_of_the_best_strategy_on_a_fine_grid():
@@ -26,6 +27,6 @@ def test_the_best_trip_seen_flatters_its_strategy():
     rows, rng = EVERYONE, np.random.default_rng(0)
     strategies, best, _ = tune_as_ahn(simulator, store, rows, Evolution(generations=30), rng)
     who = rows[:, None].repeat(200, axis=1)
-    rerun = simulator.run(store, who, seeds(rng, SHOPPERS, 200), strategies[:, None]).seconds
+    rerun = simulator.run(store, who, seeds(rng, SHOPPERS, 200), Behavior.of(strategies)).seconds
     assert np.array_equal(strategies[:, 2], strategies[:, 3])
     assert best.mean() < 0.9 * rerun.mean()

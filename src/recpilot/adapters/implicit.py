@@ -11,11 +11,11 @@ import numpy as np
 from recpilot.adapters.people import Numbering, as_fitted, only
 from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
+from recpilot.data.likes import like_threshold
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.recommenders.model import ListModel
 from recpilot.recommenders.protocol import Histories
-from recpilot.shop.matches import like_threshold
 
 
 @dataclass(frozen=True)

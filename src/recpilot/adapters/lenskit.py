@@ -10,13 +10,13 @@ from recpilot.adapters.people import Numbering, each_row, only
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
+from recpilot.data.likes import like_threshold
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories
-from recpilot.shop.matches import like_threshold
 
 _FOR_RATINGS = {"BiasScorer", "BiasedMFScorer", "BiasedSVDScorer"}
 _FOR_CLICKS = {"ImplicitMFScorer", "EASEScorer", "SLIMScorer", "PopScorer"}

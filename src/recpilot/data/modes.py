@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from recpilot.arrays import Floats
-from recpilot.data.ratings import Ratings
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ids import Ids
+from recpilot.data.ratings import NO_MODE, Ratings
 
 
 def mode_shifts(ratings: Ratings) -> Floats:
@@ -38,3 +39,16 @@ def with_shuffled_modes(ratings: Ratings, rng: np.random.Generator) -> Ratings:
     values = np.clip(values[order] + shifts[modes], *ratings.scale)
     times = None if ratings.times is None else ratings.times[order]
     return replace(ratings, modes=modes, values=values, times=times)
+
+
+def in_one_mode(ratings: Ratings, users: Ints, items: Ints, values: Floats) -> Ratings:
+    """These cells, sorted by user and item, in the numbering of `ratings`."""
+    return replace(
+        ratings,
+        mode_ids=Ids((NO_MODE,)),
+        users=users.astype(np.int32),
+        items=items.astype(np.int32),
+        modes=np.zeros(len(users), np.int32),
+        values=values,
+        times=None,
+    )

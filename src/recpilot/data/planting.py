@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.building import assemble
 from recpilot.data.generating import random_taste
 from recpilot.data.ids import Ids
-from recpilot.data.modes import leveled, mode_shifts
+from recpilot.data.modes import in_one_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
 
 _DIMENSIONS, _GROUPS = 4, 8
+_PULL = 1.5  # a standard deviation of taste multiplies the odds of choosing an item by e to this
 
 
 def with_taste(
@@ -61,6 +62,33 @@ def _regrouped(
     offered = items[chosen]
     items[chosen[np.argsort(wanted)]] = offered[np.argsort(item_groups[offered], kind="stable")]
     return _rebuilt(clicks, clicks.user_ids, clicks.users, items)
+
+
+def with_chosen_taste(ratings: Ratings, rng: np.random.Generator) -> Ratings:
+    """The same users with the same ratings, moved to items that suit a generated taste.
+
+    Taste then shows in what people choose, as a strip needs. Items roughly keep their popularity
+    and their quality.
+    """
+    rated, count = ratings.by_user, len(ratings.item_ids)
+    popularity = np.maximum(np.bincount(rated.columns, minlength=count), 1)
+    quality = np.bincount(rated.columns, rated.values, count) / popularity
+    users, items = np.indices((rated.height, count), np.int32).reshape(2, -1)
+    taste = _PULL * random_taste(users, items, 2, rng).reshape(rated.height, -1)
+    pull = np.log(popularity) + taste + rng.gumbel(size=taste.shape)
+    rows, columns = np.nonzero(highest_cells(pull, rated.lengths))
+    opinion = taste[rows, columns] / 3 + rng.standard_normal(len(rows))
+    opinion = quality[columns] + opinion * rated.values.std()
+    values = np.empty(len(rows))
+    values[np.lexsort((opinion, rows))] = rated.values[np.lexsort((rated.values, rows))]
+    return in_one_mode(ratings, rows, columns, values)
+
+
+def highest_cells(table: Floats, counts: Ints) -> Bools:
+    """Each row's `count` highest: of log weights plus Gumbel noise, a weighted sample."""
+    cuts = np.sort(table, axis=1)[np.arange(len(table)), -np.maximum(counts, 1)]
+    highest: Bools = (table >= cuts[:, None]) & (counts > 0)[:, None]
+    return highest
 
 
 def enlarged(ratings: Ratings, users: int, depth: int, rng: np.random.Generator) -> Ratings:

@@ -24,7 +24,7 @@ _ROUTES = 2**16
 _signed = cast(Callable[[object], int], np.int64)
 
 
-class Store(NamedTuple):
+class Storefront(NamedTuple):
     shelves: Ints  # uint16, orders × places: all shelves end to end. A trip draws one order
     starts: Ints  # int64: the first place of each shelf
     tolls: Floats  # for each place, the seconds of paging and typing to read its shelf that far
@@ -53,15 +53,15 @@ class Trips(NamedTuple):
     seeds: Ints  # uint64, trips × 1 where strategies share random numbers, else × strategies
 
 
-class Log(NamedTuple):
+class TripLog(NamedTuple):
     """Trips × strategies."""
 
     seconds: Floats
     views: Ints  # int32: products opened
     accepted: Ints  # int32: those opened from a strip
 
-    def shaped(self, *shape: int) -> "Log":
-        return Log(
+    def shaped(self, *shape: int) -> "TripLog":
+        return TripLog(
             self.seconds.reshape(shape), self.views.reshape(shape), self.accepted.reshape(shape)
         )
 
@@ -88,14 +88,14 @@ def _best_other(hits: Ints, count: int, current: int) -> tuple[int, int]:
 
 
 @kernel
-def shop(
+def make_trips(
     first: int,
     last: int,
-    store: Store,
+    store: Storefront,
     shoppers: Shoppers,
     trips: Trips,
     strategies: Floats,
-    log: Log,
+    log: TripLog,
     path: Ints | None,
 ) -> tuple[int, int]:
     """Make trips `first` to `last` and log them. Returns the last one's steps and shelf order.

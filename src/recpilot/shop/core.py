@@ -17,8 +17,8 @@ _ENOUGH_RATINGS, _ENOUGH_USERS = 150_000, 10_000
 
 
 @dataclass(frozen=True)
-class Core:
-    """Its items are the store's products. Only its members shop; any other user only builds."""
+class DenseCore:
+    """Its items are the store's products. Only its members shop; any other user only trains."""
 
     ratings: Ratings
     members: Ints
@@ -35,7 +35,9 @@ class Core:
         table[rated.rows, rated.columns] = rated.values
         return table
 
-    def builders(self, shoppers: Ints, rng: np.random.Generator, most: int | None) -> Ratings:
+    def training_ratings(
+        self, shoppers: Ints, rng: np.random.Generator, most: int | None
+    ) -> Ratings:
         """The ratings of everyone but these members, or of `most` users drawn from them."""
         users = len(self.ratings.user_ids)
         others = rng.permutation(np.setdiff1d(np.arange(users), self.members[shoppers]))[:most]
@@ -49,10 +51,10 @@ def dense_core(
     products: int | None = None,
     fewest_users: int = 0,
     outsiders: bool = False,
-) -> Core:
+) -> DenseCore:
     """The largest square that is a third filled, from 200 to 1,000 a side, unless a side is given.
 
-    With `outsiders`, the next most active users come along to build a store that has few ratings.
+    With `outsiders`, the next most active users come along to train a store that has few ratings.
     """
     pairs = ratings.by_user
     popularity = np.bincount(pairs.columns, minlength=len(ratings.item_ids))
@@ -64,7 +66,7 @@ def dense_core(
     members = active[: users or max(min(side, _SIDES[0]), fewest_users)]
     enough = int(np.searchsorted(np.cumsum(activity[active]), _ENOUGH_RATINGS)) if outsiders else 0
     present = _mask(active[: max(len(members), min(enough, _ENOUGH_USERS))], pairs.height)
-    return Core(
+    return DenseCore(
         _cut(ratings, present, stocked),
         np.sort(np.cumsum(present)[members] - 1),
         float(popularity[stocked].sum() / popularity.sum()),

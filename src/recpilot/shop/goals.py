@@ -7,8 +7,8 @@ import numpy as np
 
 from recpilot.arrays import Bools, Ints
 from recpilot.kernels.shopper import END, SEEN, Shoppers
-from recpilot.shop.menu import Menu
 from recpilot.shop.options import Goal
+from recpilot.shop.store import Menu
 
 AHN_COUNT = 20
 _FEWEST_MATCHES = 2

@@ -10,30 +10,29 @@ import numpy as np
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
+from recpilot.data.modes import in_one_mode
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.lists import top_lists
 from recpilot.recommenders.popularity import RecentPopularity
 from recpilot.recommenders.protocol import Histories, Recommender, name_of
-from recpilot.shop.matches import likes_of
-from recpilot.shop.menu import Menu
-from recpilot.shop.store import merits
+from recpilot.shop.store import Menu, sort_keys
 
 _REFILLS = 100
 _PERSONAL_CHOICE = 3  # a personalised strip picks from this many times its length
 
 
 @dataclass(frozen=True)
-class Materials:
-    """All that a strip is made from. The ratings are the builders' alone."""
+class StripInputs:
+    """All that a strip is made from. The ratings are the training users' alone."""
 
     ratings: Ratings
     like: float
     menu: Menu
     length: int
     rng: np.random.Generator
-    histories: Histories | None = None  # likes that the shoppers have told the store
-    visits: Floats | None = None  # when each shopper came, where the data has times
+    histories: Histories | None = None  # likes that the shoppers have revealed to the store
+    times: Floats | None = None  # when each shopper came, where the data has times
 
     @property
     def products(self) -> int:
@@ -41,13 +40,14 @@ class Materials:
 
     @cached_property
     def likes(self) -> Ratings:
-        return likes_of(self.ratings, self.like)
+        rated = self.ratings.by_user
+        return in_one_mode(self.ratings, rated.rows, rated.columns, rated.values).likes(self.like)
 
 
 class Strip(NamedTuple):
-    name: str
+    id: str
     kind: Literal["simple", "control", "cf", "personal", "own"]
-    make: Callable[[Materials], Ints]
+    make: Callable[[StripInputs], Ints]
 
 
 def table_of(lists: CSR, length: int) -> Ints:
@@ -59,117 +59,114 @@ def table_of(lists: CSR, length: int) -> Ints:
     return table
 
 
-def _best(materials: Materials, scores: Floats) -> Ints:
+def _best(inputs: StripInputs, scores: Floats) -> Ints:
     """For each page, the other products of the highest positive score."""
-    products = materials.products
+    products = inputs.products
     scores = np.broadcast_to(scores, (products, products)) * (
-        1 + 1e-9 * materials.rng.random(products)
+        1 + 1e-9 * inputs.rng.random(products)
     )
     np.fill_diagonal(scores, 0)
-    length = min(materials.length, products - 1)
+    length = min(inputs.length, products - 1)
     best = np.argpartition(-scores, length, axis=1)[:, :length]
     best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), axis=1), 1)
     return np.where(np.take_along_axis(scores, best, 1) > 0, best, products)
 
 
-def _none(materials: Materials) -> Ints:
-    return np.zeros((materials.products, 0), int)
+def _none(inputs: StripInputs) -> Ints:
+    return np.zeros((inputs.products, 0), int)
 
 
-def _random(materials: Materials) -> Ints:
-    return _best(materials, materials.rng.random((materials.products, materials.products)))
+def _random(inputs: StripInputs) -> Ints:
+    return _best(inputs, inputs.rng.random((inputs.products, inputs.products)))
 
 
-def _best_sellers(materials: Materials) -> Ints:
-    return _best(materials, merits(materials.ratings, "popularity", materials.like))
+def _best_sellers(inputs: StripInputs) -> Ints:
+    return _best(inputs, sort_keys(inputs.ratings, "popularity", inputs.like))
 
 
-def _best_unopened(materials: Materials) -> Ints:
+def _best_unopened(inputs: StripInputs) -> Ints:
     """Refilled as products are opened, which to a shopper is one long strip.
 
     Without this rival, co-occurrence would win where nobody has any taste, just because its
     strips differ from page to page and so lead to more of the popular products.
     """
-    endless = replace(materials, length=max(materials.length, _REFILLS))
-    return _best(endless, merits(materials.ratings, "likes", materials.like))
+    endless = replace(inputs, length=max(inputs.length, _REFILLS))
+    return _best(endless, sort_keys(inputs.ratings, "likes", inputs.like))
 
 
-def _best_lately(materials: Materials) -> Ints:
+def _best_lately(inputs: StripInputs) -> Ints:
     """For each shopper, `_best_unopened` among the likes around the time of their visit.
 
-    Without this rival, co-occurrence would win just by finding what was in fashion together.
+    Without this rival, co-occurrence would win just by finding what was trending together.
     """
-    if materials.visits is None or materials.ratings.times is None:
-        return _best_unopened(materials)
-    likes = materials.ratings.likes(materials.like)
-    scores = RecentPopularity.tuned(likes).shares(materials.visits)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : max(materials.length, _REFILLS)]
-    return np.broadcast_to(best[:, None], (len(best), materials.products, best.shape[1]))
+    if inputs.times is None or inputs.ratings.times is None:
+        return _best_unopened(inputs)
+    scores = RecentPopularity.tuned(inputs.ratings.likes(inputs.like)).shares(inputs.times)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : max(inputs.length, _REFILLS)]
+    return np.broadcast_to(best[:, None], (len(best), inputs.products, best.shape[1]))
 
 
-def _same_category(materials: Materials) -> Ints:
-    holds = materials.menu.holds[: materials.menu.categories].astype(np.float32)
+def _same_category(inputs: StripInputs) -> Ints:
+    holds = inputs.menu.holds[: inputs.menu.categories].astype(np.float32)
     shared = holds.T @ holds
-    return _best(materials, (shared > 0) * merits(materials.ratings, "likes", materials.like))
+    return _best(inputs, (shared > 0) * sort_keys(inputs.ratings, "likes", inputs.like))
 
 
-def _similar(settings: ItemKNN, materials: Materials) -> Ints:
-    ratings = materials.likes if settings.similarity == "cosine" else materials.ratings
-    return table_of(settings.fit(ratings).nearest(materials.length), materials.length)
+def _similar(settings: ItemKNN, inputs: StripInputs) -> Ints:
+    ratings = inputs.likes if settings.similarity == "cosine" else inputs.ratings
+    return table_of(settings.fit(ratings).nearest(inputs.length), inputs.length)
 
 
-def _recommended(recommender: Recommender, materials: Materials) -> Ints:
+def _recommended(recommender: Recommender, inputs: StripInputs) -> Ints:
     """What it recommends to a newcomer who has given only this product the top rating."""
-    count = materials.products
-    top = np.full(count, float(materials.ratings.scale[1]))
+    count = inputs.products
+    top = np.full(count, float(inputs.ratings.scale[1]))
     fans = Histories(
         CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), top),
         np.full(count, UNKNOWN, np.int32),
     )
-    lists = top_lists(recommender.fit(materials.ratings), fans, count, materials.length)
-    return table_of(lists, materials.length)
+    lists = top_lists(recommender.fit(inputs.ratings), fans, count, inputs.length)
+    return table_of(lists, inputs.length)
 
 
-def _personalized(materials: Materials) -> Ints:
+def _personalized(inputs: StripInputs) -> Ints:
     """Of the products most often liked with this one, those liked with the shopper's likes."""
-    assert materials.histories is not None
-    products, choice = materials.products, _PERSONAL_CHOICE * materials.length
-    similar = ItemKNN(similarity="cosine").fit(materials.likes).nearest(products)
+    assert inputs.histories is not None
+    products, choice = inputs.products, _PERSONAL_CHOICE * inputs.length
+    similar = ItemKNN(similarity="cosine").fit(inputs.likes).nearest(products)
     closeness = np.zeros((products, products + 1), np.float32)
     closeness[similar.rows, similar.columns] = similar.values
-    told = materials.histories.rated
-    strips = np.empty((told.height, products, materials.length), np.uint16)
+    revealed = inputs.histories.rated
+    strips = np.empty((revealed.height, products, inputs.length), np.uint16)
     candidates = table_of(similar, choice)
     to_page = np.take_along_axis(closeness, candidates, 1)
-    for shopper in range(told.height):
-        history = told.columns[told.starts[shopper] : told.starts[shopper + 1]]
+    for shopper in range(revealed.height):
+        history = revealed.columns[revealed.starts[shopper] : revealed.starts[shopper + 1]]
         scores = to_page * (closeness[history].sum(axis=0)[candidates] + 1e-6)
-        best = np.argsort(-scores, axis=1)[:, : materials.length]
+        best = np.argsort(-scores, axis=1)[:, : inputs.length]
         strips[shopper] = np.take_along_axis(candidates, best, 1)
     return strips
 
 
-def _given(table: Ints, materials: Materials) -> Ints:
-    return table[:, : materials.length]
+def _given(table: Ints, inputs: StripInputs) -> Ints:
+    return table[:, : inputs.length]
 
 
-NO_STRIP = Strip("no strip", "simple", _none)
-RANDOM = Strip("a random strip", "control", _random)
-BEST_SELLERS = Strip("a best-seller strip", "simple", _best_sellers)
-BEST_UNOPENED = Strip("a strip of the best liked not yet opened", "simple", _best_unopened)
-BEST_LATELY = Strip("a strip of the best liked lately", "simple", _best_lately)
-SAME_CATEGORY = Strip("a strip of the best liked in the same categories", "simple", _same_category)
-PEARSON = Strip("a Pearson strip", "cf", partial(_similar, ItemKNN(similarity="pearson")))
-SHRUNK = Strip("a shrunk Pearson strip", "cf", partial(_similar, ItemKNN(similarity="shrunk")))
-CO_OCCURRENCE = Strip(
-    "a co-occurrence strip", "cf", partial(_similar, ItemKNN(similarity="cosine"))
-)
-PERSONALIZED = Strip("a personalised strip", "personal", _personalized)
+NO_STRIP = Strip("none", "simple", _none)
+RANDOM = Strip("random", "control", _random)
+BEST_SELLERS = Strip("best_sellers", "simple", _best_sellers)
+BEST_UNOPENED = Strip("best_unopened", "simple", _best_unopened)
+BEST_LATELY = Strip("best_lately", "simple", _best_lately)
+SAME_CATEGORY = Strip("same_category", "simple", _same_category)
+PEARSON = Strip("pearson", "cf", partial(_similar, ItemKNN(similarity="pearson")))
+SHRUNK = Strip("shrunk_pearson", "cf", partial(_similar, ItemKNN(similarity="shrunk")))
+CO_OCCURRENCE = Strip("co_occurrence", "cf", partial(_similar, ItemKNN(similarity="cosine")))
+PERSONALIZED = Strip("personalized", "personal", _personalized)
 
 
 def recommended_by(recommender: Recommender) -> Strip:
-    return Strip(f"a strip from {name_of(recommender)}", "cf", partial(_recommended, recommender))
+    return Strip(f"recommender:{name_of(recommender)}", "cf", partial(_recommended, recommender))
 
 
 def given(table: Ints) -> Strip:
-    return Strip("the shop's own strip", "own", partial(_given, table))
+    return Strip("own", "own", partial(_given, table))

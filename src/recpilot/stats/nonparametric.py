@@ -17,7 +17,7 @@ _DIGITS = 10
 _MOST_EXACT = 200  # pairs; with more, the normal curve is near enough
 
 
-class Difference(Frozen):
+class RankTest(Frozen):
     """A test of one sample against another. `z` is positive where the first ranks higher."""
 
     difference: float  # of the means, first − second
@@ -51,7 +51,7 @@ class Concordance(Frozen):
     mean_ranks: list[float]  # one a treatment; 1 is the lowest value
 
 
-def signed_rank(first: Floats, second: Floats) -> Difference:
+def signed_rank(first: Floats, second: Floats) -> RankTest:
     """Wilcoxon's signed-rank test. Equal pairs are dropped, and have no say in the method."""
     from scipy import stats
 
@@ -69,10 +69,10 @@ def signed_rank(first: Floats, second: Floats) -> Difference:
         for rank in ranks:
             chances = (chances + np.roll(chances, rank)) / 2
         p = min(1, 2 * chances[: min(ranks[unequal > 0].sum(), ranks[unequal < 0].sum()) + 1].sum())
-    return Difference(difference=float(gaps.mean()), z=z, p=p, count=len(gaps))
+    return RankTest(difference=float(gaps.mean()), z=z, p=p, count=len(gaps))
 
 
-def rank_sum(first: Floats, second: Floats) -> Difference:
+def rank_sum(first: Floats, second: Floats) -> RankTest:
     """The Mann–Whitney test, for independent samples."""
     from scipy import stats
 
@@ -82,7 +82,7 @@ def rank_sum(first: Floats, second: Floats) -> Difference:
         u, p = stats.mannwhitneyu(first, second, method="asymptotic")
         z = np.sign(u - len(first) * len(second) / 2) * stats.norm.isf(max(p, 1e-300) / 2)
     difference = float(first.mean() - second.mean())
-    return Difference(difference=difference, z=z, p=p, count=len(first) + len(second))
+    return RankTest(difference=difference, z=z, p=p, count=len(first) + len(second))
 
 
 def trend(x: Floats, y: Floats) -> Trend | None:

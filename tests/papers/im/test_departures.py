@@ -8,9 +8,8 @@ import pytest
 
 from recpilot import read_ratings
 from recpilot.data.generating import generate
-from recpilot.papers.im.draws import Condition, Panel
 from recpilot.papers.im.settings import ImSettings
-from recpilot.papers.im.simulation import Simulation
+from recpilot.papers.im.simulation import Condition, Panel, Simulation
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.item_average import ItemAverage
 from recpilot.recommenders.protocol import Histories

@@ -56,4 +56,4 @@ def test_clicks_make_h2_untestable():
     domains = {"films": generate(users=40), "saves": generate(users=40, implicit=True)}
     tests = compare(results(common_settings(domains.values(), QUICK), **domains))
     assert tests.h2.result == "not_testable"
-    assert "saves has no curve" in tests.h2.reason
+    assert tests.h2.findings == ({"code": "no_curve", "name": "saves"},)

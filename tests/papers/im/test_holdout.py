@@ -6,10 +6,8 @@ from reference import reference_group as twin
 from reference.ranks import rank_error
 
 from recpilot.data.generating import generate
-from recpilot.papers.im.draws import Condition, Panel, draw
-from recpilot.papers.im.holdout import predict
 from recpilot.papers.im.settings import ImSettings
-from recpilot.papers.im.simulation import Simulation
+from recpilot.papers.im.simulation import Condition, Panel, Simulation, draw, predict
 from recpilot.recommenders.lists import tie_breaks
 from recpilot.running.runner import Runner
 from recpilot.seeds import stream

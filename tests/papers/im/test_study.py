@@ -10,6 +10,7 @@ from recpilot.errors import InputError
 from recpilot.papers.im.result import ImResult
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
+from recpilot.report.im import complete
 from recpilot.running.runner import Runner
 from recpilot.studies.context import Context
 
@@ -119,7 +120,7 @@ def test_roles_are_never_guessed():
 def test_a_thin_mode_is_left_out_and_one_users_ratings_stay_private():
     ratings = small(modes=2)
     result = run(ratings.take((ratings.modes == 1) | (ratings.users == 0)), Context(), QUICK)
-    assert "has 1" in result.left_out["problemistic"]
+    assert result.left_out == {"problemistic": "few_users"}
     assert (
         [row.mode for row in result.statistics] == [c.mode for c in result.curves] == ["scanning"]
     )
@@ -133,7 +134,7 @@ def test_a_thin_mode_is_left_out_and_one_users_ratings_stay_private():
 def test_nothing_is_testable(dials, reason):
     result = run(small(**dials), Context(), ImSettings())
     assert set(outcomes(result).values()) == {"not_testable"}
-    assert reason in result.hypotheses["H1"].reason
+    assert reason in complete(result).hypotheses["H1"].reason
 
 
 def test_equal_ratings_support_nothing():

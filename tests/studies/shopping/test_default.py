@@ -5,14 +5,14 @@ import pytest
 from reference.shops import BRIEF, shop, study
 
 from recpilot.data.building import assemble
+from recpilot.decision.shopping import ShoppingResult
 from recpilot.errors import UnsuitableDataError
 from recpilot.reading.ratings import read_ratings
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
-from recpilot.studies.shopping.contest import Contest
-from recpilot.studies.shopping.default import world_of
-from recpilot.studies.shopping.result import ShoppingResult
+from recpilot.studies.shopping.cohort import Cohort, best_of, tune_stores
 from recpilot.studies.shopping.settings import Costs, Goal, ShoppingSettings
+from recpilot.studies.shopping.study import scenario_of
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ class Shuffled:
     """A recommender that has learnt from shuffled data."""
 
     def fit(self, ratings):
-        return strips.ItemKNN(similarity="cosine").fit(strips.likes_of(shuffled(ratings), 4))
+        return strips.ItemKNN(similarity="cosine").fit(shuffled(ratings).likes(4))
 
 
 class Alphabetical:
@@ -79,19 +79,24 @@ def test_shuffled_data_shows_no_gain_and_the_positive_control_passes():
 def test_a_teams_recommenders_enter_as_strips_and_one_built_on_shuffled_data_saves_nothing():
     result = study(shop(), recommenders=(Shuffled(), Alphabetical()))
     savings = {row.strip: row.over_rival for row in result.strips}
-    assert savings["a strip from Shuffled"].low <= 0
-    assert savings["a strip from A to Z"].low <= 0
-    assert savings["a co-occurrence strip"].low > 0
+    assert savings["recommender:Shuffled"].low <= 0
+    assert savings["recommender:A to Z"].low <= 0
+    assert savings["co_occurrence"].low > 0
 
 
-@pytest.mark.parametrize("dials", [{"implicit": True}, {"modes": 2}])
-def test_clicks_and_modes(dials):
+@pytest.mark.parametrize(
+    ("dials", "verdict", "failed"),
+    [({"implicit": True}, "no_gain", None), ({"modes": 2}, "cannot_tell", "precision")],
+)
+def test_clicks_and_modes(dials, verdict, failed):
     assert study(shop(**dials)).verdict == "helps"
-    assert study(shop(**dials, taste=0, selection=0)).verdict != "helps"
+    absent = study(shop(**dials, taste=0, selection=0))
+    assert (absent.verdict, absent.failed and absent.failed.code) == (verdict, failed)
 
 
 def test_too_little_data_does_not_say_no_gain():
-    assert study(shop(users=70, density=0.08, taste=0.3, selection=0.5)).verdict == "cannot_tell"
+    result = study(shop(users=70, density=0.08, taste=0.3, selection=0.5))
+    assert (result.verdict, result.failed.code) == ("cannot_tell", "control")
 
 
 def test_any_jobs_and_any_row_order_give_the_same_result(planted):
@@ -103,16 +108,16 @@ def test_any_jobs_and_any_row_order_give_the_same_result(planted):
 
 def test_no_shoppers_rating_reaches_the_store():
     settings = ShoppingSettings(evolution=BRIEF)
-    world = world_of(dense_core(shop(), fewest_users=300), settings, [], seed=0)
-    ratings = world.core.ratings
-    shopping = np.isin(ratings.users, world.core.members[world.shoppers(0, 0)])
+    scenario = scenario_of(dense_core(shop(), fewest_users=300), settings, [], seed=0)
+    ratings = scenario.core.ratings
+    shopping = np.isin(ratings.users, scenario.core.members[scenario.shoppers(0, 0)])
 
     def stores(changed):
         """With other ratings, of other products, in these rows."""
-        items = np.where(changed, (ratings.items + 1) % world.core.products, ratings.items)
+        items = np.where(changed, (ratings.items + 1) % scenario.core.products, ratings.items)
         values = np.where(changed, 6 - ratings.values, ratings.values)
-        core = replace(world.core, ratings=replace(ratings, items=items, values=values))
-        shelves, tables = Contest(replace(world, core=core), 0, 0).stores()
+        core = replace(scenario.core, ratings=replace(ratings, items=items, values=values))
+        shelves, tables = Cohort(replace(scenario, core=core), 0, 0).stores()
         return [store.shelves for store in shelves] + tables[2:]
 
     before = stores(np.zeros_like(shopping))
@@ -121,21 +126,23 @@ def test_no_shoppers_rating_reaches_the_store():
 
 
 def test_a_shopper_has_no_say_in_their_own_strategy_or_store():
-    world = world_of(dense_core(shop(), fewest_users=300), ShoppingSettings(evolution=BRIEF), [], 0)
-    contest = Contest(world, 0, 0)
-    marks = world.demand.shoppers.marks.copy()
-    rows = contest.rows[:, contest.folds == 1].ravel()
+    scenario = scenario_of(
+        dense_core(shop(), fewest_users=300), ShoppingSettings(evolution=BRIEF), [], 0
+    )
+    cohort = Cohort(scenario, 0, 0)
+    marks = scenario.demand.shoppers.marks.copy()
+    rows = cohort.rows[:, cohort.folds == 1].ravel()
     marks[rows, :-1] = 1
-    wants = replace(world.demand, shoppers=world.demand.shoppers._replace(marks=marks))
-    changed = Contest(replace(world, demand=wants), 0, 0)
+    wants = replace(scenario.demand, shoppers=scenario.demand.shoppers._replace(marks=marks))
+    changed = Cohort(replace(scenario, demand=wants), 0, 0)
+    one, other = (best_of("cf", c, tune_stores(c)) for c in (cohort, changed))
     for fold, same in ((0, True), (1, False)):
-        one, other = contest.best("cf")[fold], changed.best("cf")[fold]
-        assert np.array_equal(one.strategies, other.strategies) == same
+        assert np.array_equal(one[fold].behavior, other[fold].behavior) == same
 
 
 def test_the_shops_own_strips_are_measured_but_do_not_decide(tmp_path):
     ratings = shop()
-    similar = strips.ItemKNN(similarity="cosine").fit(strips.likes_of(ratings, 4)).similar_items(10)
+    similar = strips.ItemKNN(similarity="cosine").fit(ratings.likes(4)).similar_items(10)
     lines = [f"{a},{b},{n + 1}" for a in similar for n, (b, _) in enumerate(similar[a])]
     (tmp_path / "strips.csv").write_text("\n".join(["item,recommended,rank", *lines]))
     result = study(ratings, strips=tmp_path / "strips.csv")
@@ -154,12 +161,13 @@ def test_the_users_own_shop(planted):
 
 
 def test_data_that_cannot_support_it_is_skipped_with_the_reason():
-    with pytest.raises(UnsuitableDataError, match="--items"):
+    with pytest.raises(UnsuitableDataError, match="no_categories"):
         study(shop(categories=0))
-    with pytest.raises(UnsuitableDataError, match="needs 40 users"):
+    with pytest.raises(UnsuitableDataError, match="few_shoppers"):
         study(shop(users=30))
-    with pytest.raises(UnsuitableDataError, match="there are 0"):
+    with pytest.raises(UnsuitableDataError, match="few_shoppers") as raised:
         study(shop(), like=6)
+    assert (raised.value.evidence["needed"], raised.value.evidence["found"]) == (40, 0)
 
 
 def test_the_replay_reaches_the_goal_in_both_stores(planted):
@@ -177,16 +185,16 @@ def test_the_extras_leave_the_verdict_alone(full, planted):
 
 def test_a_habit_can_harm_where_an_optimal_shopper_is_safe(full):
     habits = {(habit.strip, habit.trust): habit for habit in full.extras.habits}
-    tuned, blind = habits["a random strip", None], habits["a random strip", 1]
+    tuned, blind = habits["random", None], habits["random", 1]
     assert tuned.over_no_strip.estimate > -0.01
     assert blind.over_no_strip.high < -0.1
-    assert blind.abandoned.low > habits["no strip", None].abandoned.high
+    assert blind.abandoned.low > habits["none", None].abandoned.high
 
 
 def test_the_saving_grows_with_users_and_a_personalized_strip_pays(full):
     sizes = full.extras.sizes
     assert sizes[0].saving.estimate < sizes[-1].saving.estimate
-    assert full.extras.critical_mass in [point.builders for point in sizes]
+    assert full.extras.critical_mass in [point.training_users for point in sizes]
     assert full.extras.all_strips[-1].kind == "personal"
     assert full.extras.all_strips[-1].over_rival.low > 0
 

@@ -8,7 +8,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.papers.im.hypotheses import MEASURE, rises_faster, untestable
-from recpilot.papers.im.modes import select, sizes_up_to
+from recpilot.papers.im.modes import describe, select, sizes_up_to
 from recpilot.papers.im.result import (
     Hypothesis,
     ImResult,
@@ -17,7 +17,6 @@ from recpilot.papers.im.result import (
     slope_records,
 )
 from recpilot.papers.im.settings import ImSettings
-from recpilot.papers.im.statistics import describe
 from recpilot.stats.nonparametric import Line
 from recpilot.studies.study_result import Records, StudyResult
 
@@ -44,7 +43,7 @@ class DomainTests(StudyResult):
         tables: dict[str, Records] = {
             "im_table_1_domains": [row.model_dump() for row in self.differences],
             "im_domain_slopes": slope_records(self.slopes),
-            "im_h2": [self.h2.model_dump()],
+            "im_h2": [self.h2.record()],
         }
         return {name: rows for name, rows in tables.items() if rows}
 
@@ -75,7 +74,7 @@ def compare(results: dict[str, ImResult]) -> DomainTests:
     ]
     for name, result in results.items():
         if not result.curves:
-            h2 = untestable(f"{name} has no curve. {result.hypotheses['H1'].reason}")
+            h2 = untestable("no_curve", name=name)
             break
     else:
         h2 = rises_faster(slopes)

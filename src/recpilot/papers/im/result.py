@@ -1,6 +1,6 @@
 """What Im's protocol found. A gain is the item average's error minus CF's, not a fraction of it."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -9,7 +9,7 @@ from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
 from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.intervals import Interval, mean_interval
-from recpilot.stats.nonparametric import Concordance, Difference, Line, Trend, trend, trend_of_gap
+from recpilot.stats.nonparametric import Concordance, Line, RankTest, Trend, trend, trend_of_gap
 from recpilot.studies.study_result import Records, StudyResult
 
 Measure: TypeAlias = Literal["mad", "rank_gain", "mad_gain"]
@@ -38,12 +38,12 @@ class ModeDifference(Frozen):
     mode: str
     against: str
     paired: bool
-    mean: Difference
-    spread: Difference  # of a user's mean distance from the mode's mean
+    mean: RankTest
+    spread: RankTest  # of a user's mean distance from the mode's mean
 
 
 class Accuracy(Frozen):
-    """The accuracy under one condition. The intervals cover only the luck of the draws."""
+    """The accuracy under one condition. The intervals cover only the variance between draws."""
 
     mad: Interval
     rank_gain: Interval
@@ -92,7 +92,7 @@ class Sweep(Frozen):
         ]
 
 
-class Curve(Sweep):
+class UserCurve(Sweep):
     """Figure 5 and Table 2. x is the number of users. Too few points leave `rise` empty."""
 
     rise: dict[Measure, Trend]
@@ -140,7 +140,11 @@ class Hypothesis(Frozen):
     """A row of Table 5."""
 
     result: Support
-    reason: str
+    findings: tuple[dict[str, Any], ...] = ()  # each a code and its evidence
+    reason: str = ""  # `report` words it from the findings
+
+    def record(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"findings"})
 
 
 class ImResult(StudyResult):
@@ -153,12 +157,12 @@ class ImResult(StudyResult):
     # The two modes that are set against each other: scanning, then problemistic, if `roles_known`.
     pair: tuple[str, str] | None = None
     roles_known: bool = False
-    left_out: dict[str, str] = Field(default_factory=dict)  # modes without a curve, and why
+    left_out: dict[str, str] = Field(default_factory=dict)  # modes without a curve, and a code
     spreads: list[Spread] = Field(default_factory=list)
     group_sizes: list[GroupSizes] = Field(default_factory=list)
-    curves: list[Curve] = Field(default_factory=list)  # those of the pair come first
+    curves: list[UserCurve] = Field(default_factory=list)  # those of the pair come first
     slopes: list[SlopeTest] = Field(default_factory=list)
-    head_start: Difference | None = None  # the pair's rank gains at the smallest size
+    head_start: RankTest | None = None  # the pair's rank gains at the smallest size
     mixtures: list[Mixture] = Field(default_factory=list)
     # Both mixtures as one, by the rising share of the test users' own mode.
     mixing: dict[Measure, Concordance] = Field(default_factory=dict)
@@ -197,7 +201,7 @@ class ImResult(StudyResult):
                 for measure, test in tests.items()
             ],
             "table_5": [
-                {"hypothesis": name} | row.model_dump() for name, row in self.hypotheses.items()
+                {"hypothesis": name} | row.record() for name, row in self.hypotheses.items()
             ],
         }
         return {f"im_{name}": rows for name, rows in tables.items() if rows}

@@ -32,6 +32,11 @@ class ImSettings(Frozen):
     )
     pilots: bool = Field(True, description="Run the two pilot simulations.")
 
+    @property
+    def fewest_users(self) -> int:
+        """Who can be tested in a mode. With fewer, every draw would test much the same people."""
+        return 4 * self.test_users
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.scanning is not None and self.scanning == self.problemistic:

@@ -1,15 +1,13 @@
 """Everything that Im's paper does with one domain."""
 
 from recpilot.data.ratings import Ratings
-from recpilot.papers.im import curves, pilots
-from recpilot.papers.im.draws import Panel
+from recpilot.papers.im import experiments
+from recpilot.papers.im.experiments import in_both_modes, mixtures
 from recpilot.papers.im.hypotheses import NAMES, judge, untestable
-from recpilot.papers.im.mixing import in_both_modes, mixtures
-from recpilot.papers.im.modes import select, sizes_up_to
-from recpilot.papers.im.result import ImResult
+from recpilot.papers.im.modes import describe, mode_difference, select, sizes_up_to
+from recpilot.papers.im.result import Hypothesis, ImResult
 from recpilot.papers.im.settings import ImSettings
-from recpilot.papers.im.simulation import Simulation
-from recpilot.papers.im.statistics import describe, mode_difference
+from recpilot.papers.im.simulation import Panel, Simulation
 from recpilot.studies.context import Context
 
 
@@ -17,7 +15,7 @@ def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool =
     """Data that allows no simulation still gets a result, with every hypothesis not testable."""
     result = ImResult(settings=settings, scale=ratings.scale, hypotheses={})
     if ratings.implicit:
-        return _untested(result, "The paper's measures need ratings, and these are clicks.")
+        return _untested(result, untestable("clicks"))
     overall, statistics = describe(ratings, settings)
     selection = select(statistics, ratings, settings)
     result = result.model_copy(
@@ -29,8 +27,16 @@ def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool =
         }
     )
     if not selection.modes:
-        largest = max(statistics, key=lambda row: row.eligible).mode
-        return _untested(result, f"Too little data in {largest}: {selection.left_out[largest]}.")
+        largest = max(statistics, key=lambda row: row.eligible)
+        evidence = {
+            "mode": largest.mode,
+            "found": largest.eligible,
+            "needed": settings.fewest_users,
+        }
+        code = selection.left_out[largest.mode]
+        return _untested(
+            result, untestable(code, ratings=settings.hidden + settings.kept, **evidence)
+        )
 
     names = [row.mode for row in selection.modes]
     numbers = (
@@ -41,14 +47,16 @@ def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool =
         row.mode: sizes_up_to(min(row.users, selection.users), settings) for row in selection.modes
     }
     pair, users = names[:2], sizes[names[0]][-1]
-    found = curves.curves(simulation, sizes)
+    found = experiments.curves(simulation, sizes)
     result = result.model_copy(
         update={
             "curves": found,
-            "slopes": curves.slopes(found),
+            "slopes": experiments.slopes(found),
             "differences": [mode_difference(ratings, name, names[0]) for name in names[1:]],
-            "spreads": pilots.spreads(simulation, pair, users) if settings.pilots else [],
-            "group_sizes": pilots.group_sizes(simulation, pair, users) if settings.pilots else [],
+            "spreads": experiments.spreads(simulation, pair, users) if settings.pilots else [],
+            "group_sizes": experiments.group_sizes(simulation, pair, users)
+            if settings.pilots
+            else [],
         }
     )
     if len(pair) == 2:
@@ -57,7 +65,7 @@ def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool =
             update={
                 "pair": tuple(pair),
                 "roles_known": selection.roles_known,
-                "head_start": curves.head_start(*found[:2]),
+                "head_start": experiments.head_start(*found[:2]),
                 "mixtures": mixed,
                 "mixing": in_both_modes(*mixed) if mixed else {},
             }
@@ -65,5 +73,5 @@ def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool =
     return result.model_copy(update={"hypotheses": judge(result)})
 
 
-def _untested(result: ImResult, reason: str) -> ImResult:
-    return result.model_copy(update={"hypotheses": dict.fromkeys(NAMES, untestable(reason))})
+def _untested(result: ImResult, why: Hypothesis) -> ImResult:
+    return result.model_copy(update={"hypotheses": dict.fromkeys(NAMES, why)})

@@ -14,7 +14,7 @@ AXES: dict[Measure, str] = {
     "mad_gain": "MAD gain",
 }
 _GAIN = "A gain is the item average's error minus CF's. "
-_BANDS = "Intervals (95%) cover the luck of the draws, and not that of who is in the data."
+_BANDS = "Intervals (95%) cover the variance between draws, and not that of who is in the data."
 
 
 def _lines(sweeps: Sequence[Sweep], measure: Measure, step: int = 1) -> list[Series]:

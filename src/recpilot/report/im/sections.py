@@ -6,7 +6,10 @@ from recpilot.papers.im.domains import DomainTests, domain_curve
 from recpilot.papers.im.result import ImResult
 from recpilot.report.blocks import Block, Chart, Section, Series, Table
 from recpilot.report.im import figures, tables
+from recpilot.report.im.hypotheses import CLAIMS
+from recpilot.report.shopping.wording import spelled
 
+QUESTION = "Do Im's hypotheses hold on this data?"
 _CAUTION = (
     "This repeats the paper to the letter, for research. Its rival is the item average, which CF "
     "can beat just by learning who rates generously. Base a decision on the default protocol."
@@ -15,10 +18,9 @@ _MOST_LEFT_OUT = 10
 
 
 def section(result: ImResult) -> Section:
-    question = "Do Im's hypotheses hold on this data?"
     if not result.curves:
         answer = f"They are not testable. {result.hypotheses['H1'].reason}"
-        return Section(question, None, answer, _filled(tables.table_1(result)))
+        return Section(QUESTION, None, answer, _filled(tables.table_1(result)))
     blocks: list[Block] = [
         _CAUTION,
         tables.table_5(result.hypotheses),
@@ -32,7 +34,7 @@ def section(result: ImResult) -> Section:
         *figures.figure_6(result),
         tables.table_4(result),
     ]
-    return Section(question, None, _answer(result), _filled(blocks), [_method(result)])
+    return Section(QUESTION, None, _answer(result), _filled(blocks), [_method(result)])
 
 
 def domains_section(results: Mapping[str, ImResult], tests: DomainTests) -> Section:
@@ -62,7 +64,7 @@ def _filled(blocks: Iterable[Block]) -> list[Block]:
 
 def _answer(result: ImResult) -> str:
     outcome = " ".join(
-        f"{name} ({tables.CLAIMS[name].lower()}) is {row.result.replace('_', ' ')}."
+        f"{name} ({CLAIMS[name].lower()}) is {row.result.replace('_', ' ')}."
         for name, row in result.hypotheses.items()
         if row.result != "not_testable"
     )
@@ -85,7 +87,15 @@ def _notes(result: ImResult) -> list[str]:
             if result.roles_known
             else f'The modes that are set against each other are "{first}" and "{second}".'
         )
-    reasons = [f'"{mode}" has no curve: {why}.' for mode, why in result.left_out.items()]
+    users, ratings = result.settings.fewest_users, result.settings.hidden + result.settings.kept
+    words = {
+        "few_users": f"it needs {users} users with {ratings} ratings or more",
+        "no_size": "its users fill none of the sizes asked for",
+        "many_modes": "only the largest modes get one",
+    }
+    reasons = [
+        f'"{mode}" has no curve: {spelled(why, words)}.' for mode, why in result.left_out.items()
+    ]
     if len(reasons) > _MOST_LEFT_OUT:
         reasons[_MOST_LEFT_OUT:] = [f"Nor have {len(reasons) - _MOST_LEFT_OUT:,} more modes."]
     return [*notes, " ".join(reasons)] if reasons else notes

@@ -5,17 +5,11 @@ from collections.abc import Mapping, Sequence
 from recpilot.papers.im.domains import DomainTests
 from recpilot.papers.im.result import Hypothesis, ImResult, Measure, SlopeTest, Statistics
 from recpilot.report.blocks import Table
+from recpilot.report.im.hypotheses import CLAIMS
 from recpilot.stats.nonparametric import Trend
 
 NAMES: dict[Measure, str] = {"mad": "MAD", "rank_gain": "rank gain", "mad_gain": "MAD gain"}
 PRIMARY: tuple[Measure, ...] = ("mad", "rank_gain")
-CLAIMS = {
-    "H1": "Accuracy rises with the number of users",
-    "H2": "Accuracy rises faster in one domain than in another",
-    "H3a": "With few users, accuracy is higher in scanning than in problemistic search",
-    "H3b": "Accuracy rises faster in problemistic search than in scanning",
-    "H4": "Accuracy is higher in one mode than in mixed modes",
-}
 SHARED_USERS = "Points on one curve share their users, so these p-values are too small."
 _MOST_ROWS = 30
 _TREND = ("Slope for 1,000 users", "z", "p")

@@ -1,11 +1,10 @@
-"""What every run of the default protocol shows."""
+"""The shopping study's answer, and what every run shows."""
 
-from collections.abc import Sequence
-
-from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
-from recpilot.report.shopping import replay
-from recpilot.report.shopping.wording import capital, duration, label, share
-from recpilot.studies.shopping.result import Benefit, ShoppingResult, StripRow
+from recpilot.decision.shopping import ShoppingResult
+from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
+from recpilot.report.shopping import extras, replay, wording
+from recpilot.report.shopping.wording import capital, duration, label, name, share
+from recpilot.studies.shopping.result import Benefit
 
 _KINDS = {
     "simple": "Simple",
@@ -16,15 +15,60 @@ _KINDS = {
 }
 
 
-def blocks(result: ShoppingResult) -> list[Block]:
+_DEFAULT = (
+    "An evolution strategy finds how shoppers best use each store. Every shopper is measured on "
+    "fresh random numbers, with a strategy, a rival store and a strip that were chosen on other "
+    "shoppers. The halves then swap roles. Intervals are 95%, paired over shoppers."
+)
+_UNRATED = (
+    "What people chose to rate is taken as a sign of what they want. If they would like unrated "
+    "products just as often, the top of a well-sorted shelf suits nearly everyone and a strip "
+    "saves less, or nothing. The command recpilot shopping measures that case too."
+)
+
+
+def section(result: ShoppingResult) -> Section:
+    blocks = _blocks(result) + (extras.blocks(result, result.extras) if result.extras else [])
+    method = wording.method(result, _DEFAULT) + [_UNRATED] * (result.setup.like is not None)
+    return Section(wording.QUESTION, result.verdict, _answer(result), blocks, method)
+
+
+def _answer(result: ShoppingResult) -> str:
+    rival = f"the best store without collaborative filtering: {result.rival}"
+    sentences = [f"In a simulated store, {wording.finding(result, rival)}."]
+    if result.reason:
+        sentences.append(result.reason)
+    elif result.verdict == "no_gain":
+        sentences.append(f"That rules out the {percent(result.target)} that would be worth having.")
+    elif result.filled_saving:
+        sentences.append(
+            f"With unrated products filled in by a model, it saves "
+            f"{percent_range(result.filled_saving)}."
+        )
+    sentences += [
+        f"Over the same store, {name(row.strip)} saves {percent_range(row.over_rival)}."
+        if row.accepted
+        else f"Shoppers do best to ignore {name(row.strip)}."
+        for row in result.strips
+        if row.kind == "own"
+    ]
+    setup = result.setup
+    if setup.left_out > setup.users / 4:
+        sentences.append(
+            f"Of {setup.users:,} users, {setup.left_out:,} cannot reach a goal and were left out."
+        )
+    return " ".join(sentences)
+
+
+def _blocks(result: ShoppingResult) -> list[Block]:
     if not any(row.accepted for row in result.strips):
-        names = ", ".join(row.strip for row in result.strips[1:])
+        names = ", ".join(name(row.strip) for row in result.strips[1:])
         return [
             f"Shoppers did best to ignore every strip that was tried: {names}.",
             _checks(result),
         ]
     found: list[Block] = [
-        strips_chart(
+        extras.strips_chart(
             result.strips,
             result.target,
             "Each strip is on the shelf order that suits it best. Shoppers ignore a strip that "
@@ -60,24 +104,6 @@ def blocks(result: ShoppingResult) -> list[Block]:
     if result.replay:
         found.append(replay.block(result.replay))
     return found
-
-
-def strips_chart(rows: Sequence[StripRow], target: float, caption: str, lead: str = "") -> Chart:
-    rows = sorted(rows[1:], key=lambda row: -row.over_no_strip.estimate)
-    best = rows[0]
-    title = f"{best.strip} saves the most: {percent(best.over_no_strip.estimate)}"
-    if best.over_no_strip.low <= 0:
-        title = "none of the strips surely saves time"
-    series = Series("Saving", [label(r.strip) for r in rows], [r.over_no_strip for r in rows])
-    return Chart(
-        capital(lead + title),
-        "Strip",
-        "Time saved over the store with no strip",
-        [series],
-        caption,
-        percent=True,
-        target=target,
-    )
 
 
 def _checks(result: ShoppingResult) -> Table:

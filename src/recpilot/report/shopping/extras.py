@@ -1,11 +1,23 @@
-"""What `recpilot shopping` adds."""
+"""The chart of strips, and the experiments that `recpilot shopping` adds."""
 
+from collections.abc import Sequence
+
+from recpilot.decision.shopping import ShoppingResult
 from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
-from recpilot.report.shopping.default import strips_chart
-from recpilot.report.shopping.wording import duration, label
-from recpilot.studies.shopping.result import Extras, ShoppingResult
+from recpilot.report.shopping.wording import capital, duration, label, name, spelled
+from recpilot.studies.shopping.result import Extras, StripRow
 
 _SAVED = "Time saved over the best simple store"
+_ASSUMPTIONS = {
+    "assessed": "As assessed",
+    "review": "Costs: {} s to review",
+    "page_size": "Costs: pages of {} products",
+    "goal:0.5": "Goal: half as many matches",
+    "goal:2": "Goal: twice as many matches",
+    "strip_length": "Strip: length {}",
+    "all_rated": "Unrated: liked as often as rated",
+    "filled_in": "Unrated: partly filled in by a model",
+}
 
 
 def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
@@ -27,23 +39,41 @@ def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
         *found,
         _sizes(result, extras),
         _sensitivity(result, extras),
-        *_habits(result.strip, extras),
+        *_habits(result.choice.strip if result.choice else result.strip, extras),
         "If shoppers knew their own best strategy in both stores, the saving would be "
         f"{percent_range(extras.own_best)}. Such a strategy has memorised where one shopper's "
         "matches lie, so read this as an upper bound.",
     ]
 
 
+def strips_chart(rows: Sequence[StripRow], target: float, caption: str, lead: str = "") -> Chart:
+    rows = sorted(rows[1:], key=lambda row: -row.over_no_strip.estimate)
+    best = rows[0]
+    title = f"{name(best.strip)} saves the most: {percent(best.over_no_strip.estimate)}"
+    if best.over_no_strip.low <= 0:
+        title = "none of the strips surely saves time"
+    series = Series("Saving", [label(r.strip) for r in rows], [r.over_no_strip for r in rows])
+    return Chart(
+        capital(lead + title),
+        "Strip",
+        "Time saved over the store with no strip",
+        [series],
+        caption,
+        percent=True,
+        target=target,
+    )
+
+
 def _sizes(result: ShoppingResult, extras: Extras) -> Chart:
     points = extras.sizes
-    title = f"The strip does not surely pay with {points[-1].builders:,} users behind it"
+    title = f"The strip does not surely pay with {points[-1].training_users:,} users behind it"
     if extras.critical_mass:
         title = f"The strip pays with {extras.critical_mass:,} users behind it, and more"
     return Chart(
         title,
         "Users behind the similarities",
         _SAVED,
-        [Series("Saving", [p.builders for p in points], [p.saving for p in points])],
+        [Series("Saving", [p.training_users for p in points], [p.saving for p in points])],
         "The critical mass in shopping time. The shelves and the simple strips keep all users.",
         percent=True,
         log_x=True,
@@ -59,7 +89,13 @@ def _sensitivity(result: ShoppingResult, extras: Extras) -> Chart:
         f"{percent(max(estimates))}",
         "Assumption",
         _SAVED,
-        [Series("Saving", [row.condition for row in extras.sensitivity], savings)],
+        [
+            Series(
+                "Saving",
+                [spelled(row.condition, _ASSUMPTIONS) for row in extras.sensitivity],
+                savings,
+            )
+        ],
         "Strategies, the rival and the strip are chosen anew under each assumption.",
         percent=True,
         target=result.target,
@@ -76,7 +112,7 @@ def _habits(chosen: str, extras: Extras) -> list[Block]:
     rows = {s: [cells.get((s, trust), cells[s, None]) for trust in trusts] for s in strips}
     return [
         Table(
-            f"Shoppers who follow {chosen} out of habit {harm}",
+            f"Shoppers who follow {name(chosen)} out of habit {harm}",
             header,
             [(label(s), *(percent(h.over_no_strip.estimate) for h in rows[s])) for s in strips[1:]],
             "Time saved over the store with no strip. Trust is the chance of opening the strip's "

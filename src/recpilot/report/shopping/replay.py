@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from recpilot.report.blocks import Partial
-from recpilot.report.shopping.wording import duration
+from recpilot.report.shopping.wording import duration, name
 from recpilot.studies.shopping.result import Replay, Step
 
 _ACTIONS = {
@@ -22,7 +22,7 @@ class Moment(NamedTuple):
     clock: str
 
 
-class Visit(NamedTuple):
+class ShelfStay(NamedTuple):
     """A stay at one shelf."""
 
     shelf: str
@@ -34,13 +34,13 @@ class Lane(NamedTuple):
     name: str
     summary: str
     width: float  # as a percentage of the longer trip
-    visits: list[Visit]
+    visits: list[ShelfStay]
 
 
 def block(replay: Replay) -> Partial:
-    trips = {"With no strip": replay.without_strip, f"With {replay.strip}": replay.with_strip}
+    trips = {"With no strip": replay.without_strip, f"With {name(replay.strip)}": replay.with_strip}
     longest = max(map(_seconds, trips.values()))
-    lanes = [_lane(name, steps, longest) for name, steps in trips.items()]
+    lanes = [_lane(title, steps, longest) for title, steps in trips.items()]
     used = any(step.action == "strip" for step in replay.with_strip)
     return Partial("replay.html", {"goal": replay.goal, "lanes": lanes, "used": used})
 
@@ -49,7 +49,7 @@ def _seconds(steps: Sequence[Step]) -> float:
     return sum(step.seconds for step in steps)
 
 
-def _lane(name: str, steps: Sequence[Step], longest: float) -> Lane:
+def _lane(title: str, steps: Sequence[Step], longest: float) -> Lane:
     found = accumulate(int(step.match) for step in steps)
     clock = accumulate(step.seconds for step in steps)
     moments = [
@@ -59,7 +59,7 @@ def _lane(name: str, steps: Sequence[Step], longest: float) -> Lane:
     visits = []
     for shelf, group in groupby(moments, lambda moment: moment.step.shelf):
         stay = list(group)
-        visits.append(Visit(shelf, _seconds([moment.step for moment in stay]), stay))
+        visits.append(ShelfStay(shelf, _seconds([moment.step for moment in stay]), stay))
     opened = sum(step.action != "switch" for step in steps)
     summary = f"{moments[-1].found} matches in {opened} products, {moments[-1].clock}"
-    return Lane(name, summary, 100 * _seconds(steps) / longest, visits)
+    return Lane(title, summary, 100 * _seconds(steps) / longest, visits)

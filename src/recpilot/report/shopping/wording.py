@@ -1,7 +1,81 @@
-"""The answer and the method, in words."""
+"""The words that both protocols of the shopping study share."""
 
-from recpilot.report.blocks import percent, percent_range
-from recpilot.studies.shopping.result import ShoppingResult
+from recpilot.decision.shopping import ShoppingResult
+from recpilot.report.blocks import percent_range
+from recpilot.report.reasons import Sentence
+
+QUESTION = "Does a strip of similar products save shoppers time?"
+_STRIPS = {
+    "none": "no strip",
+    "random": "a random strip",
+    "best_sellers": "a best-seller strip",
+    "best_unopened": "a strip of the best liked not yet opened",
+    "best_lately": "a strip of the best liked lately",
+    "same_category": "a strip of the best liked in the same categories",
+    "pearson": "a Pearson strip",
+    "shrunk_pearson": "a shrunk Pearson strip",
+    "co_occurrence": "a co-occurrence strip",
+    "personalized": "a personalised strip",
+    "own": "the shop's own strip",
+    "recommender": "a strip from {}",
+}
+_SHELVES = {
+    "likes": "shelves sorted by number of likes",
+    "rating": "shelves sorted by average rating",
+    "popularity": "shelves sorted by popularity",
+    "unsorted": "unsorted shelves",
+}
+REASONS: dict[str, Sentence] = {
+    "placebo": "A strip of random products saves time too, so a saving need not come from the "
+    "recommendations.",
+    "precision": "The interval allows both a useful saving and none. About {needed:,.0f} shoppers "
+    "as active as these {shoppers:,} would narrow it enough.",
+    "no_control": "The paper protocol has no positive control, so it cannot rule a saving out.",
+    "control": "But the data is too thin to show even a strong effect, so a real saving could have "
+    "been missed. It needs users with more items each, or a live test.",
+    "filled_in": lambda facts, _: (
+        (
+            "The saving falls short of the target"
+            if facts["claimed"] == "helps"
+            else "A saving appears"
+        )
+        + " when a model fills in the products that shoppers never rated. Ratings of products "
+        "picked at random, or a live test, would settle it."
+    ),
+}
+SKIPS: dict[str, Sentence] = {
+    "no_categories": "The simulated store needs a catalogue with categories.",
+    "no_shelves": "None of the {products:,} most rated products has a category in the catalogue, "
+    "so the simulated store would have no shelves.",
+    "few_shoppers": lambda facts, _: (
+        "The simulated store needs {needed} users who like enough of its {products:,} products "
+        "({0}), and there are {found}."
+    ).format(" and ".join(f"{n} for the {goal} goal" for goal, n in facts["goals"]), **facts),
+    "no_ahn_goal": "Ahn's shoppers look for Drama or Romance, which this catalogue lacks. Its "
+    "largest categories are {largest}.",
+}
+HINTS: dict[str, Sentence] = {
+    "no_categories": "Give one with --items.",
+    "no_ahn_goal": "Give a goal in --config: [[shopping.goals]] with categories = [...].",
+}
+
+
+def spelled(code: str, words: dict[str, str]) -> str:
+    """The words for `key` or `key:value`. Format 1 saved words, which stay as they are."""
+    key, _, value = code.partition(":")
+    return words.get(code) or (words[key].format(value) if key in words else code)
+
+
+def name(strip: str) -> str:
+    return spelled(strip, _STRIPS)
+
+
+def complete(found: object) -> object:
+    """Name the stores that the saving compares."""
+    if not isinstance(found, ShoppingResult) or found.choice is None:
+        return found
+    rival = f"{_SHELVES[found.choice.rival_sort]} with {name(found.choice.rival_strip)}"
+    return found.model_copy(update={"rival": rival, "strip": name(found.choice.strip)})
 
 
 def capital(text: str) -> str:
@@ -10,7 +84,7 @@ def capital(text: str) -> str:
 
 def label(strip: str) -> str:
     """A strip's name on an axis or in a table."""
-    return capital(strip.removeprefix("a ").removeprefix("strip of the "))
+    return capital(name(strip).removeprefix("a ").removeprefix("strip of the "))
 
 
 def duration(seconds: float) -> str:
@@ -23,53 +97,16 @@ def share(fraction: float) -> str:
     return f"{fraction:.0%}"
 
 
-def answer(result: ShoppingResult) -> str:
-    rival = result.rival
-    if result.protocol == "default":
-        rival = f"the best store without collaborative filtering: {rival}"
+def finding(result: ShoppingResult, rival: str) -> str:
     saving = result.saving
     if saving.low == saving.high == 0:
-        finding = f"shoppers do best to ignore {result.strip}, so it saves nothing over {rival}"
-    elif saving.estimate < 0:
-        finding = (
-            f"{result.strip} is no quicker than {rival}. Its saving is {percent_range(saving)}"
-        )
-    else:
-        finding = f"{result.strip} saves {percent_range(saving)} of shopping time over {rival}"
-    if result.protocol == "paper":
-        plain, both = result.conditions[2:4]
-        gain = percent(1 - both.best_seen / plain.best_seen)
-        sentences = [
-            f"By Ahn's measure, the best trip seen, the saving is {gain}.",
-            f"On a rerun with fresh random numbers, {finding}.",
-        ]
-    else:
-        sentences = [f"In a simulated store, {finding}."]
-    if result.reason:
-        sentences.append(result.reason)
-    elif result.verdict == "no_gain":
-        sentences.append(f"That rules out the {percent(result.target)} that would be worth having.")
-    elif result.filled_saving:
-        sentences.append(
-            f"With unrated products filled in by a model, it saves "
-            f"{percent_range(result.filled_saving)}."
-        )
-    sentences += [
-        f"Against the same store, the saving with {row.strip} is {percent_range(row.over_rival)}."
-        if row.accepted
-        else f"Shoppers do best to ignore {row.strip}."
-        for row in result.strips
-        if row.kind == "own"
-    ]
-    setup = result.setup
-    if result.protocol == "default" and setup.left_out > setup.users / 4:
-        sentences.append(
-            f"Of {setup.users:,} users, {setup.left_out:,} cannot reach a goal and were left out."
-        )
-    return " ".join(sentences)
+        return f"shoppers do best to ignore {result.strip}, so it saves nothing over {rival}"
+    if saving.estimate < 0:
+        return f"{result.strip} is no quicker than {rival}. Its saving is {percent_range(saving)}"
+    return f"{result.strip} saves {percent_range(saving)} of shopping time over {rival}"
 
 
-def method(result: ShoppingResult) -> list[str]:
+def method(result: ShoppingResult, protocol: str) -> list[str]:
     setup, costs = result.setup, result.setup.costs
     liked = "interacted with it" if setup.like is None else f"rated it {setup.like:g} or more"
     goals = "; ".join(f"{goal}, {count} matches" for goal, count in setup.goals.items())
@@ -78,19 +115,17 @@ def method(result: ShoppingResult) -> list[str]:
         f"The store holds the {setup.products:,} most rated products, which have "
         f"{share(setup.coverage)} of all ratings. Their {setup.users:,} most active users have "
         f"rated {share(setup.fill)} of them. Half of these users shop, in a store whose shelves "
-        f"and strips come from {setup.builders:,} other users. {setup.shoppers:,} shoppers were "
+        f"and strips come from {setup.training_users:,} other users. {setup.shoppers:,} shoppers were "
         f"measured; {setup.left_out:,} users cannot reach a goal and were left out of every store.",
         f"A product matches if it fits the goal and the shopper {liked}, which they learn only by "
         f"opening it. The goals: {goals}. Opening a product costs {costs.visit:g} s and changing "
         f"shelf {costs.switch:g} s.{pages} A strip holds up to {setup.strip_length} products. "
         f"In all, {result.product_views:,} product views were simulated.",
-        _PAPER if result.protocol == "paper" else _DEFAULT,
+        protocol,
         "This is a simulation of time, and no promise of revenue. It assumes that shoppers want "
         "what they liked, learn nothing from a product's thumbnail, and use the strip only as far "
         "as it pays. Light users and rarely rated products are not in it.",
     ]
-    if result.protocol == "default" and setup.like is not None:
-        paragraphs.append(_UNRATED)
     if result.own_strips_coverage is not None:
         paragraphs.append(
             f"The shop's own strips cover {share(result.own_strips_coverage)} of these products, "
@@ -98,21 +133,3 @@ def method(result: ShoppingResult) -> list[str]:
             "ratings, which flatters them, so they take no part in the verdict."
         )
     return paragraphs
-
-
-_DEFAULT = (
-    "An evolution strategy finds how shoppers best use each store. Every shopper is measured on "
-    "fresh random numbers, with a strategy, a rival store and a strip that were chosen on other "
-    "shoppers. The halves then swap roles. Intervals are 95%, paired over shoppers."
-)
-_UNRATED = (
-    "What people chose to rate is taken as a sign of what they want. If they would like unrated "
-    "products just as often, the top of a well-sorted shelf suits nearly everyone and a strip "
-    "saves less, or nothing. The command recpilot shopping measures that case too."
-)
-_PAPER = (
-    "As in Ahn's paper, an evolution strategy tunes each shopper on their own trips, one trip a "
-    "strategy. The best trip seen is partly luck, so the saving comes from rerunning its strategy "
-    "on fresh random numbers. The rival is weak and each strategy has memorised its shopper: "
-    "base a decision on the default protocol."
-)

@@ -4,9 +4,8 @@ from typing import Literal
 
 from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
-from recpilot.shop.options import Costs
+from recpilot.shop.options import Costs, Sort
 from recpilot.stats.intervals import Interval
-from recpilot.stats.verdicts import Verdict
 from recpilot.studies.study_result import Records, StudyResult
 
 
@@ -17,7 +16,7 @@ class Setup(Frozen):
     products: int
     fill: float  # the share of its user-product pairs that are rated
     coverage: float  # the share of all ratings that are of its products
-    builders: int  # users behind each store's shelves and strips
+    training_users: int  # users behind each store's shelves and strips
     shoppers: int
     left_out: int  # shoppers who cannot reach a goal on the shelves
     like: float | None  # None for clicks
@@ -45,7 +44,7 @@ class Saving(Frozen):
 
 
 class SizePoint(Frozen):
-    builders: int
+    training_users: int
     saving: Interval
 
 
@@ -106,46 +105,25 @@ class Extras(Frozen):
     sensitivity: tuple[Saving, ...]
 
 
-class Condition(Frozen):
-    """A bar of Ahn's Figure 1 and, with a strip, a column of his Table 3."""
+class Choice(Frozen):
+    """The stores that the saving compares. A strip goes by its id, here and in every row."""
 
-    strip: str | None
-    sorted: bool
-    best_seen: float
-    rerun: Interval
-    accepted: int
-    full_trust: int
-    some_trust: int
-    no_trust: int
+    strip: str
+    rival_strip: str
+    rival_sort: Sort
 
 
-class NoisePoint(Frozen):
-    """A point of Ahn's Figure 2."""
-
-    swaps: int
-    best_seen_without: float
-    best_seen_with: float
-    best_seen_gain: Interval
-    rerun_without: float
-    rerun_with: float
-    rerun_gain: Interval
-
-
-class ShoppingResult(StudyResult):
-    protocol: Literal["default", "paper"]
-    verdict: Verdict
-    reason: str | None = None  # why it is cannot_tell
+class ShoppingFigures(StudyResult):
+    protocol: Literal["default"] = "default"
     target: float
-    saving: Interval  # of `strip` over `rival`
+    saving: Interval  # of the chosen strip over the rival store
     placebo_saving: Interval  # of a random strip over none
     product_views: int
-    rival: str
-    strip: str
+    choice: Choice | None = None  # format 1 has only the names
     rival_seconds: float
     strip_seconds: float
     setup: Setup
     shoppers: tuple[ShopperRow, ...]
-    # The default protocol.
     filled_saving: Interval | None = None  # with unrated products filled in by a model
     control_saving: Interval | None = None  # with planted taste
     strips: tuple[StripRow, ...] = ()
@@ -154,27 +132,16 @@ class ShoppingResult(StudyResult):
     benefit: Benefit | None = None
     replay: Replay | None = None
     extras: Extras | None = None
-    # The paper protocol.
-    searched: tuple[str, ...] = ()
-    conditions: tuple[Condition, ...] = ()
-    noise: tuple[NoisePoint, ...] = ()
+
+    def rows(self) -> dict[str, tuple[Frozen, ...]]:
+        extras = ("all_strips", "habits", "sizes", "sensitivity") if self.extras else ()
+        own = {name: getattr(self, name) for name in ("shoppers", "strips", "goals")}
+        return own | {name: getattr(self.extras, name) for name in extras}
 
     def tables(self) -> dict[str, Records]:
-        tables: dict[str, tuple[Frozen, ...]] = {
-            "shoppers": self.shoppers,
-            "strips": self.strips,
-            "goals": self.goals,
-            "conditions": self.conditions,
-            "sort_noise": self.noise,
+        return {
+            f"shopping_{name}": list(map(_flat, rows)) for name, rows in self.rows().items() if rows
         }
-        if extras := self.extras:
-            tables |= {
-                "all_strips": extras.all_strips,
-                "habits": extras.habits,
-                "sizes": extras.sizes,
-                "sensitivity": extras.sensitivity,
-            }
-        return {f"shopping_{name}": list(map(_flat, rows)) for name, rows in tables.items() if rows}
 
 
 def _flat(row: Frozen) -> dict[str, str | float | None]:

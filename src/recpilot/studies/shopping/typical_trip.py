@@ -4,16 +4,16 @@ import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.running.runner import Outcome
-from recpilot.shop.replay import replay
-from recpilot.studies.shopping.contest import Contest
+from recpilot.shop.simulation import Behavior, replay
+from recpilot.studies.shopping.cohort import Cohort, Tuned, best_of
 from recpilot.studies.shopping.result import Replay, Step
-from recpilot.studies.shopping.standings import Standings
+from recpilot.studies.shopping.trip_times import TripTimes
 
 
-def observe(contest: Contest) -> Outcome:
+def observe(cohort: Cohort, tuned: Tuned) -> Outcome:
     """The trip nearest to the median time in both stores, among those that use the strip if any."""
-    stores = {"without": contest.arms[0], "with": contest.best("cf")}
-    logs = [contest.measure(arms) for arms in stores.values()]
+    stores = {"without": tuned[0], "with": best_of("cf", cohort, tuned)}
+    logs = [cohort.measure(by_fold) for by_fold in stores.values()]
     used = logs[1].accepted > 0
     eligible = used if used.any() else ~used
     distance = sum(np.abs(log.seconds - np.median(log.seconds[eligible])) for log in logs)
@@ -21,27 +21,27 @@ def observe(contest: Contest) -> Outcome:
         np.where(eligible, distance, np.inf).argmin(), used.shape
     )
     outcome: Outcome = {}
-    for name, arms in stores.items():
-        arm = arms[1 - contest.folds[shopper]]
+    for name, by_fold in stores.items():
+        chosen = by_fold[1 - cohort.folds[shopper]]
         outcome[f"replay {name}"] = replay(
-            arm.store,
-            contest.simulator.shoppers,
-            int(contest.rows[goal, shopper]),
-            contest.seeds[goal, shopper, trip],
-            arm.strategies[goal],
+            chosen.store,
+            cohort.simulator.shoppers,
+            int(cohort.rows[goal, shopper]),
+            cohort.seeds[goal, shopper, trip],
+            Behavior.of(chosen.behavior.table()[goal]),
         )
-    return outcome | {"replay of": np.array([arm.strip, goal])}
+    return outcome | {"replay of": np.array([chosen.strip, goal])}
 
 
-def replay_of(standings: Standings) -> Replay:
-    world, winner = standings.world, standings.chosen("cf")[0]
-    outcome = max(standings.outcomes, key=lambda outcome: outcome["replay of"][0] == winner)
+def replay_of(times: TripTimes) -> Replay:
+    scenario, winner = times.scenario, times.chosen("cf")[0]
+    outcome = max(times.outcomes, key=lambda outcome: outcome["replay of"][0] == winner)
 
     def steps(table: Floats) -> tuple[Step, ...]:
         return tuple(
             Step(
                 action=("shelf", "strip", "switch")[int(action)],
-                shelf=world.menu.names[int(shelf)],
+                shelf=scenario.menu.names[int(shelf)],
                 match=bool(match),
                 seconds=seconds,
             )
@@ -50,8 +50,8 @@ def replay_of(standings: Standings) -> Replay:
 
     strip, goal = outcome["replay of"].tolist()
     return Replay(
-        strip=world.strips[strip].name,
-        goal=world.settings.goals[goal].name,
+        strip=scenario.strips[strip].id,
+        goal=scenario.settings.goals[goal].name,
         without_strip=steps(outcome["replay without"]),
         with_strip=steps(outcome["replay with"]),
     )

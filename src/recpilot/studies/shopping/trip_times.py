@@ -1,4 +1,4 @@
-"""Run the contests of a world, and pool them into one row a shopper."""
+"""Simulate the cohorts of a scenario, and pool their times into one row a shopper."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,23 +10,23 @@ import numpy as np
 from recpilot.arrays import Floats
 from recpilot.running.runner import Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, band, relative_gains
-from recpilot.studies.shopping.contest import Contest
+from recpilot.studies.shopping.cohort import Cohort, Tuned, best_of, tune_stores
 from recpilot.studies.shopping.result import StripRow
-from recpilot.studies.shopping.world import World
+from recpilot.studies.shopping.scenario import Scenario
 
-# Takes further measurements while a contest's stores and strategies are at hand.
-Observer: TypeAlias = Callable[[Contest], Outcome]
-Entry: TypeAlias = tuple[World, tuple[Observer, ...]]
+# Takes further measurements while a cohort's tuned stores are at hand.
+Observer: TypeAlias = Callable[[Cohort, Tuned], Outcome]
+Entry: TypeAlias = tuple[Scenario, tuple[Observer, ...]]
 
 
 @dataclass(frozen=True)
-class Standings:
-    world: World
+class TripTimes:
+    scenario: Scenario
     outcomes: Sequence[Outcome]
 
     def by_split(self, name: str) -> Floats:
-        """An array whose last axis is a contest's shoppers, as splits × … × all shoppers."""
-        able = self.world.demand.able
+        """An array whose last axis is a cohort's shoppers, as splits × … × all shoppers."""
+        able = self.scenario.demand.able
         table = np.zeros((len(self.outcomes) // 2, *self.outcomes[0][name].shape[:-1], len(able)))
         for number, outcome in enumerate(self.outcomes):
             table[number // 2][..., outcome["members"]] = outcome[name]
@@ -40,7 +40,7 @@ class Standings:
     def compare(self, baseline: Floats, candidate: Floats) -> Interval:
         """The saving, from seconds as splits × shoppers.
 
-        Shoppers of one fold share a store and a tuned strategy, and so share their luck. That
+        Shoppers of one fold share a store and a tuned behaviour, and so share its error. That
         adds to the variance over shoppers (two-way clustering).
         """
         gain, variance = relative_gains(*(t.mean(axis=0)[:, None] for t in (baseline, candidate)))
@@ -59,7 +59,7 @@ class Standings:
         return sum(int(outcome["views"]) for outcome in self.outcomes)
 
     def chosen(self, name: str) -> tuple[int, int]:
-        """Of the chosen strips, the one nearest to the arm's time; and its most frequent sort.
+        """Of the chosen strips, the one nearest to that store's time; and its most frequent sort.
 
         Not the most frequent strip: where shoppers ignore a useful one, the tie goes to no strip.
         """
@@ -73,48 +73,49 @@ class Standings:
         accepted, opened = (sum(o[name] for o in self.outcomes) for name in ("accepted", "opened"))
         return tuple(
             StripRow(
-                strip=strip.name,
+                strip=strip.id,
                 kind=strip.kind,
                 seconds=seconds[s].mean(),
                 over_no_strip=self.compare(seconds[0], seconds[s]),
                 over_rival=self.compare(self.seconds("rival"), seconds[s]),
                 accepted=np.divide(accepted, opened)[s],
             )
-            for s, strip in enumerate(self.world.strips)
+            for s, strip in enumerate(self.scenario.strips)
         )
 
 
-def hold(runner: Runner, stage: str, entries: Sequence[Entry]) -> list[Standings]:
-    """Both halves of every split of every world."""
+def simulate(runner: Runner, stage: str, entries: Sequence[Entry]) -> list[TripTimes]:
+    """Both halves of every split of every scenario."""
     keys = [
         (number, split, half)
-        for number, (world, _) in enumerate(entries)
-        for split in range(world.settings.splits or 1)
+        for number, (scenario, _) in enumerate(entries)
+        for split in range(scenario.settings.splits or 1)
         for half in (0, 1)
     ]
     outcomes = runner.run(stage, _trial, entries, keys)
     return [
-        Standings(world, [o for key, o in zip(keys, outcomes, strict=True) if key[0] == number])
-        for number, (world, _) in enumerate(entries)
+        TripTimes(scenario, [o for key, o in zip(keys, outcomes, strict=True) if key[0] == number])
+        for number, (scenario, _) in enumerate(entries)
     ]
 
 
 def _trial(entries: Sequence[Entry], key: Key, _: np.random.Generator) -> Outcome:
-    world, observers = entries[key[0]]
-    contest = Contest(world, *key[1:])
-    logs = [contest.measure(arms) for arms in contest.arms]
+    scenario, observers = entries[key[0]]
+    cohort = Cohort(scenario, *key[1:])
+    tuned = tune_stores(cohort)
+    logs = [cohort.measure(by_fold) for by_fold in tuned]
     strips = np.array([log.seconds.mean(axis=2) for log in logs])
     outcome: Outcome = {
-        "members": contest.members,
-        "fold": contest.folds + 2 * key[2],
+        "members": cohort.members,
+        "fold": cohort.folds + 2 * key[2],
         "strips": strips,
         "accepted": np.array([log.accepted.sum() for log in logs]),
         "opened": np.array([log.views.sum() for log in logs]),
     }
     for name, kind in (("rival", "simple"), ("cf", "cf")):
-        arms = contest.best(kind)
-        outcome[name] = np.where(contest.folds == 1, strips[arms[0].strip], strips[arms[1].strip])
-        outcome[f"{name} choices"] = np.array([(arm.strip, arm.sort) for arm in arms])
+        best = best_of(kind, cohort, tuned)
+        outcome[name] = np.where(cohort.folds == 1, strips[best[0].strip], strips[best[1].strip])
+        outcome[f"{name} choices"] = np.array([(one.strip, one.sort) for one in best])
     for observe in observers:
-        outcome |= observe(contest)
-    return outcome | {"views": np.array(contest.simulator.views)}
+        outcome |= observe(cohort, tuned)
+    return outcome | {"views": np.array(cohort.simulator.views)}

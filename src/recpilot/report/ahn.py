@@ -2,14 +2,44 @@
 
 from collections.abc import Sequence
 
-from recpilot.report.blocks import Block, Chart, Series, Table, percent, percent_range
-from recpilot.report.shopping.wording import label
-from recpilot.studies.shopping.result import Condition, NoisePoint, ShoppingResult
+from recpilot.decision.shopping import AhnResult
+from recpilot.papers.ahn.result import NoisePoint, StoreCondition
+from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
+from recpilot.report.shopping.wording import (
+    HINTS,
+    QUESTION,
+    REASONS,
+    SKIPS,
+    complete,
+    finding,
+    label,
+    method,
+)
+
+__all__ = ["HINTS", "QUESTION", "REASONS", "SKIPS", "complete", "section"]
 
 _COST = "Seconds a trip"
+_PAPER = (
+    "As in Ahn's paper, an evolution strategy tunes each shopper on their own trips, one trip a "
+    "strategy. The best trip seen is partly luck, so the saving comes from rerunning its strategy "
+    "on fresh random numbers. The rival is weak and each strategy has memorised its shopper: "
+    "base a decision on the default protocol."
+)
 
 
-def blocks(result: ShoppingResult) -> list[Block]:
+def section(result: AhnResult) -> Section:
+    plain, both = result.conditions[2:4]
+    gain = percent(1 - both.best_seen / plain.best_seen)
+    answer = (
+        f"By Ahn's measure, the best trip seen, the saving is {gain}. On a rerun with fresh random "
+        f"numbers, {finding(result, result.rival)}. {result.reason or ''}"
+    )
+    return Section(
+        QUESTION, result.verdict, answer.strip(), _blocks(result), method(result, _PAPER)
+    )
+
+
+def _blocks(result: AhnResult) -> list[Block]:
     ahns = result.conditions[:4]
     found: list[Block] = [
         f"Shoppers search {', '.join(result.searched) or 'their favourite categories'}.",
@@ -19,7 +49,7 @@ def blocks(result: ShoppingResult) -> list[Block]:
             ("Store", "Best trip seen", "Rerun"),
             [
                 (
-                    f"{label(c.strip or 'no strip')}, {'sorted' if c.sorted else 'unsorted'}",
+                    f"{label(c.strip or 'none')}, {'sorted' if c.sorted else 'unsorted'}",
                     f"{c.best_seen:,.0f} s",
                     f"{c.rerun.estimate:,.0f} s",
                 )
@@ -32,11 +62,11 @@ def blocks(result: ShoppingResult) -> list[Block]:
     return found + (_figure_2(result.noise) if result.noise else [])
 
 
-def _name(condition: Condition) -> str:
+def _name(condition: StoreCondition) -> str:
     return f"Rec {'on' if condition.strip else 'off'}, sort {'on' if condition.sorted else 'off'}"
 
 
-def _figure_1(conditions: Sequence[Condition]) -> Chart:
+def _figure_1(conditions: Sequence[StoreCondition]) -> Chart:
     names = [_name(condition) for condition in conditions]
     fastest = min(conditions, key=lambda condition: condition.best_seen)
     return Chart(
@@ -52,7 +82,7 @@ def _figure_1(conditions: Sequence[Condition]) -> Chart:
     )
 
 
-def _table_3(conditions: Sequence[Condition], shoppers: int) -> Table:
+def _table_3(conditions: Sequence[StoreCondition], shoppers: int) -> Table:
     rows = {
         "Accepted at least 1 recommendation": [c.accepted for c in conditions],
         "Trust = 1": [c.full_trust for c in conditions],

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from recpilot.arrays import Bools, Ints
+from recpilot.data.likes import like_threshold
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.seeds import stream
-from recpilot.shop.core import Core
+from recpilot.shop.core import DenseCore
 from recpilot.shop.goals import Demand, demand
-from recpilot.shop.matches import like_threshold
-from recpilot.shop.menu import Menu
+from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
 from recpilot.studies.shopping.result import Setup
 from recpilot.studies.shopping.settings import ShoppingSettings
@@ -21,8 +21,8 @@ FEWEST_SHOPPERS = 40  # for the default protocol, which cuts them into four fold
 
 
 @dataclass(frozen=True)
-class World:
-    core: Core
+class Scenario:
+    core: DenseCore
     menu: Menu
     like: float
     liked: Bools  # members × products
@@ -30,13 +30,13 @@ class World:
     settings: ShoppingSettings  # with its goals and splits filled in
     strips: tuple[Strip, ...]
     seed: int
-    told: Bools | None = None  # ratings that shoppers have given the store, so do not look for
-    builders: int | None = None  # the most users behind the CF strips
+    revealed: Bools | None = None  # ratings that shoppers have given the store, so do not look for
+    training_users: int | None = None  # the most users behind the CF strips
 
     @classmethod
     def of(
-        cls, core: Core, settings: ShoppingSettings, strips: tuple[Strip, ...], seed: int
-    ) -> "World":
+        cls, core: DenseCore, settings: ShoppingSettings, strips: tuple[Strip, ...], seed: int
+    ) -> "Scenario":
         ratings = core.ratings
         keywords = [query for goal in settings.goals for query in goal.keywords]
         menu = Menu.of(ratings.catalog, ratings.item_ids, keywords)
@@ -48,33 +48,33 @@ class World:
             core, menu, like, liked, demand(liked, menu, settings.goals), settings, strips, seed
         )
 
-    def varied(self, **changes: Any) -> "World":
+    def varied(self, **changes: Any) -> "Scenario":
         """With other fields, and the demand that follows from them."""
-        world = replace(self, **changes)
-        wants = demand(world.liked, world.menu, world.settings.goals, world.told)
-        return replace(world, demand=wants)
+        scenario = replace(self, **changes)
+        wants = demand(scenario.liked, scenario.menu, scenario.settings.goals, scenario.revealed)
+        return replace(scenario, demand=wants)
 
-    def with_settings(self, **changes: object) -> "World":
+    def with_settings(self, **changes: object) -> "Scenario":
         return self.varied(settings=self.settings.model_copy(update=changes))
 
-    def with_goals_times(self, factor: float) -> "World":
+    def with_goals_times(self, factor: float) -> "Scenario":
         goals = tuple(
             goal.model_copy(update={"count": max(1, round(count * factor))})
             for goal, count in zip(self.settings.goals, self.demand.counts, strict=True)
         )
         return self.with_settings(goals=goals)
 
-    def liking_more(self, liked: Bools) -> "World":
+    def liking_more(self, liked: Bools) -> "Scenario":
         """Goals grow with the likes. A trip that ends within a few products needs no strip."""
         grown = self.with_goals_times(liked.sum() / self.liked.sum()).varied(liked=liked)
         enough = grown.demand.able.sum() >= FEWEST_SHOPPERS
         return grown if enough else self.with_goals_times(1).varied(liked=liked)
 
-    def contenders(self) -> "World":
+    def candidates_only(self) -> "Scenario":
         """With only the strips that the saving depends on."""
         return replace(self, strips=tuple(s for s in self.strips if s.kind in ("simple", "cf")))
 
-    def builder_count(self) -> int:
+    def training_user_count(self) -> int:
         return len(self.core.ratings.user_ids) - len(self.shoppers(0, 0))
 
     def shoppers(self, split: int, half: int) -> Ints:
@@ -86,18 +86,20 @@ class World:
     def store_ratings(self, split: int, half: int, most: int | None = None) -> Ratings:
         """What the store knows while that half shops."""
         rng = stream(self.seed, "builders", split, half)
-        return self.core.builders(self.shoppers(split, half), rng, most)
+        return self.core.training_ratings(self.shoppers(split, half), rng, most)
 
     def require(self, shoppers: int) -> None:
         able = int(self.demand.able.sum())
         if able < shoppers:
-            goals = " and ".join(
-                f"{count} for the {goal.name} goal"
-                for goal, count in zip(self.settings.goals, self.demand.counts, strict=True)
-            )
+            goals = [
+                [g.name, n] for g, n in zip(self.settings.goals, self.demand.counts, strict=True)
+            ]
             raise UnsuitableDataError(
-                f"The simulated store needs {shoppers} users who like enough of its "
-                f"{self.core.products:,} products ({goals}), and there are {able}."
+                "few_shoppers",
+                needed=shoppers,
+                found=able,
+                products=self.core.products,
+                goals=goals,
             )
 
     def setup(self, shoppers: int, splits: int) -> Setup:
@@ -110,7 +112,7 @@ class World:
             products=core.products,
             fill=rated / self.liked.size,
             coverage=core.coverage,
-            builders=self.builder_count(),
+            training_users=self.training_user_count(),
             shoppers=shoppers,
             left_out=int((~self.demand.able).sum()),
             like=None if core.ratings.implicit else self.like,

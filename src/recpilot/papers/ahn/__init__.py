@@ -1,0 +1,1 @@
+"""Ahn's simulated shopping, to the letter."""

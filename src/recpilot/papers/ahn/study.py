@@ -1,0 +1,188 @@
+"""Ahn's two experiments, to the letter (sections 4.2 to 4.4)."""
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError, UnsuitableDataError
+from recpilot.kernels.shopper import TRUST, TRUST_AFTER_MISS, Storefront
+from recpilot.papers.ahn.result import AhnFigures, NoisePoint, StoreCondition
+from recpilot.running.runner import Key, Outcome
+from recpilot.seeds import stream
+from recpilot.shop import strips
+from recpilot.shop.core import DenseCore, dense_core
+from recpilot.shop.goals import AHN_COUNT
+from recpilot.shop.optimizer import Populations, strategies_of
+from recpilot.shop.options import Evolution, Goal, Sort
+from recpilot.shop.simulation import Behavior, Simulator, seeds
+from recpilot.shop.store import Menu, rankings, shelve, sort_keys, with_strips, with_swaps
+from recpilot.shop.strips import StripInputs
+from recpilot.stats.intervals import Interval, gain_intervals, mean_interval
+from recpilot.studies.context import Context
+from recpilot.studies.shopping.result import Choice, ShopperRow
+from recpilot.studies.shopping.scenario import Scenario
+from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.study import teams_strips
+
+_TARGETS = ("drama", "romance")
+# MovieLens calls Family "Children's" or "Children".
+_SEARCHED = (*_TARGETS, "action", "family", "children's", "children", "comedy", "musical")
+_RERUNS = 200
+_FEWEST_SHOPPERS = 5
+_NONE, _SIMILAR, _RANDOM = range(3)
+
+
+def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> AhnFigures:
+    Menu.require_categories(ratings.catalog)
+    core = dense_core(
+        ratings,
+        users=settings.users,
+        products=settings.products,
+        fewest_users=2 * settings.shoppers,
+    )
+    added, coverage = teams_strips(ratings, core, context, settings)
+    if len(settings.goals) > 1:
+        raise InputError("The paper protocol takes one shopping goal.")
+    goal = settings.goals[0] if settings.goals else _table_1(core)
+    similar = strips.CO_OCCURRENCE if core.ratings.implicit else strips.PEARSON
+    entered = (strips.NO_STRIP, similar, strips.RANDOM, *added)
+    settings = settings.model_copy(update={"goals": (goal,)})
+    scenario = Scenario.of(core, settings, entered, context.runner.seed)
+    scenario.require(2 * min(_FEWEST_SHOPPERS, settings.shoppers))
+
+    # A key is (strip, sorted, swaps).
+    first: list[Key] = [(_NONE, 0, 0), (_SIMILAR, 0, 0), *((s, 1, 0) for s in range(len(entered)))]
+    swaps = sorted(set(settings.swaps)) if settings.full else []
+    keys = first + [(strip, 1, n) for n in swaps if n for strip in (_NONE, _SIMILAR)]
+    outcomes = dict(zip(keys, context.runner.run("Shopping", _trial, scenario, keys), strict=True))
+
+    without, with_strip, random = (outcomes[s, 1, 0] for s in (_NONE, _SIMILAR, _RANDOM))
+    saving, placebo = _gain(without, with_strip, "rerun"), _gain(without, random, "rerun")
+    shoppers = len(without["rerun"])
+    return AhnFigures(
+        target=context.target,
+        saving=saving,
+        placebo_saving=placebo,
+        product_views=sum(int(outcome["views"]) for outcome in outcomes.values()),
+        choice=Choice(strip=similar.id, rival_strip=strips.NO_STRIP.id, rival_sort=_sort(scenario)),
+        own_strips_coverage=coverage,
+        rival_seconds=without["rerun"].mean(),
+        strip_seconds=with_strip["rerun"].mean(),
+        setup=scenario.setup(shoppers, 1),
+        shoppers=ShopperRow.sorted(without["rerun"], with_strip["rerun"], without["rerun"]),
+        searched=goal.searched or goal.categories,
+        conditions=tuple(_condition(scenario, key, outcomes[key]) for key in first),
+        noise=tuple(_noise(n, outcomes[_NONE, 1, n], outcomes[_SIMILAR, 1, n]) for n in swaps),
+    )
+
+
+def _table_1(core: DenseCore) -> Goal:
+    menu = Menu.of(core.ratings.catalog, core.ratings.item_ids)
+    names = {name.casefold(): name for name in menu.names[: menu.categories]}
+    if not all(name in names for name in _TARGETS):
+        raise UnsuitableDataError("no_ahn_goal", largest=menu.largest())
+    return Goal(
+        categories=tuple(names[name] for name in _TARGETS),
+        searched=tuple(names[name] for name in _SEARCHED if name in names),
+        count=AHN_COUNT,
+    )
+
+
+def _sort(scenario: Scenario) -> Sort:
+    return "popularity" if scenario.core.ratings.implicit else "rating"
+
+
+def _trial(scenario: Scenario, key: Key, rng: np.random.Generator) -> Outcome:
+    strip, is_sorted, swaps = key
+    settings, ratings = scenario.settings, scenario.store_ratings(0, 0)
+    keys = sort_keys(ratings, _sort(scenario) if is_sorted else "unsorted", scenario.like)
+    order = rankings(keys, stream(scenario.seed, "order"))
+    store = shelve(scenario.menu, order, settings.costs, settings.page_size)
+    store = with_swaps(store, swaps, stream(scenario.seed, "swaps"))
+    inputs = StripInputs(
+        ratings,
+        scenario.like,
+        scenario.menu,
+        settings.strip_length,
+        stream(scenario.seed, "strips"),
+    )
+    store = with_strips(store, scenario.strips[strip].make(inputs))
+
+    half = scenario.shoppers(0, 0)
+    rows = half[scenario.demand.able[half]][: settings.shoppers]
+    simulator = Simulator(scenario.demand.shoppers)
+    strategies, best_seen, accepted = tune_as_ahn(simulator, store, rows, settings.evolution, rng)
+    fresh = seeds(stream(scenario.seed, "rerun"), len(rows), _RERUNS)
+    log = simulator.run(
+        store, rows[:, None].repeat(_RERUNS, axis=1), fresh, Behavior.of(strategies)
+    )
+    return {
+        "best seen": best_seen,
+        "rerun": log.seconds.mean(axis=(1, 2)),
+        "accepted": accepted,
+        "trust": strategies[:, TRUST],
+        "views": np.array(simulator.views),
+    }
+
+
+def tune_as_ahn(
+    simulator: Simulator,
+    store: Storefront,
+    rows: Ints,
+    settings: Evolution,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats, Ints]:
+    """Each shopper's best trip ever seen: its strategy, its seconds and its accepted products.
+
+    Each strategy makes one trip with random numbers of its own, and has one level of trust.
+    """
+    populations = Populations(len(rows), np.zeros(5), settings, rng)
+    each = np.arange(len(rows))
+    winners, lowest = np.zeros((len(rows), 5)), np.full(len(rows), np.inf)
+    accepted = np.zeros(len(rows), int)
+    for _ in range(settings.generations):
+        strategies = strategies_of(populations.genes)
+        strategies[..., TRUST_AFTER_MISS] = strategies[..., TRUST]
+        log = simulator.run(
+            store,
+            rows[:, None],
+            seeds(rng, len(rows), 1, settings.population),
+            Behavior.of(strategies),
+        )
+        costs = log.seconds[:, 0]
+        best = costs.argmin(axis=1)
+        better = costs[each, best] < lowest
+        winners[better], lowest[better] = strategies[each, best][better], costs[each, best][better]
+        accepted[better] = log.accepted[each, 0, best][better]
+        populations.breed(costs)
+    return winners, lowest, accepted
+
+
+def _gain(without: Outcome, with_strip: Outcome, measure: str) -> Interval:
+    return gain_intervals(without[measure], with_strip[measure])[0]
+
+
+def _condition(scenario: Scenario, key: Key, outcome: Outcome) -> StoreCondition:
+    trust = outcome["trust"] * (key[0] != _NONE)
+    return StoreCondition(
+        strip=None if key[0] == _NONE else scenario.strips[key[0]].id,
+        sorted=bool(key[1]),
+        best_seen=outcome["best seen"].mean(),
+        rerun=mean_interval(outcome["rerun"]),
+        accepted=int((outcome["accepted"] > 0).sum()),
+        full_trust=int((trust == 1).sum()),
+        some_trust=int(((trust > 0) & (trust < 1)).sum()),
+        no_trust=int((trust == 0).sum()),
+    )
+
+
+def _noise(swaps: int, without: Outcome, with_strip: Outcome) -> NoisePoint:
+    return NoisePoint(
+        swaps=swaps,
+        best_seen_without=without["best seen"].mean(),
+        best_seen_with=with_strip["best seen"].mean(),
+        best_seen_gain=_gain(without, with_strip, "best seen"),
+        rerun_without=without["rerun"].mean(),
+        rerun_with=with_strip["rerun"].mean(),
+        rerun_gain=_gain(without, with_strip, "rerun"),
+    )
