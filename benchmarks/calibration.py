@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import recpilot as rp
-from recpilot.evaluation.holdout import hide, validation
-from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.evaluation.models import rating_evaluator
+from recpilot.evaluation.splits import hold_out, validation
 from recpilot.seeds import stream
 from recpilot.studies.modes.trials import predict_arms
 
@@ -47,9 +47,9 @@ def run_world(case, seed):
     deeper = dials | {"density": dials["density"] + UNSEEN / dials["items"]}
     world = rp.generate(**deeper, seed=seed)
     users, rng = np.arange(dials["users"]), stream(seed, "truth")
-    unseen = hide(world, users, UNSEEN, rng)
+    unseen = hold_out(world, users, UNSEEN, rng)
     found = rp.assess(
-        unseen.known, studies=[study], seed=seed, jobs=1, **{study: {"details": False}}
+        unseen.train, studies=[study], seed=seed, jobs=1, **{study: {"details": False}}
     )
     result = getattr(found, study)
     gain = result.gain if study == "accuracy" else result.blend.gain
@@ -60,14 +60,14 @@ def run_world(case, seed):
 
 def true_errors(study, unseen, rng):
     """The same models, on as much data as the study gives them, scored on ratings it never had."""
-    known = hide(unseen.known, unseen.histories.users, 4, rng).known
+    known = hold_out(unseen.train, unseen.histories.users, 4, rng).train
     test, tuning = unseen.only(np.ones(len(unseen.modes), bool), known), validation(known, rng)
     if study == "accuracy":
-        lineup = RatingContest().tune(tuning)
-        arms = [lineup.entrants[place].refit(known).predict(test)[0] for place in lineup.winners]
+        selection = rating_evaluator().select(tuning)
+        arms = [selection.tuned[place].fit(known)(test).values for place in selection.winners]
     else:
-        arms = predict_arms(RatingContest(), tuning, test, [0, 1])[0][[0, 2]]
-    return np.abs(np.array(arms) - test.hidden.values).mean(axis=1)
+        arms = predict_arms(rating_evaluator(), tuning, test, [0, 1])[0][[0, 2]]
+    return np.abs(np.array(arms) - test.test.values).mean(axis=1)
 
 
 def summarize(case, worlds):

@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 
 import recpilot as rp
 from recpilot.data.csr import CSR
-from recpilot.evaluation.holdout import eligible, hide, validation
-from recpilot.evaluation.list_contest import ListContest
-from recpilot.evaluation.ranking import list_quality
+from recpilot.evaluation.metrics import list_quality
+from recpilot.evaluation.models import ranking_evaluator
+from recpilot.evaluation.splits import eligible, hold_out, validation
 from recpilot.seeds import stream
 
 LENGTH, HIDDEN = 10, 4
@@ -41,25 +41,25 @@ PEERS = {
 
 
 def peer_ndcg(make, holdout):
-    starts, items, values = holdout.known.by_user
-    shape = len(starts) - 1, len(holdout.known.item_ids)
+    starts, items, values = holdout.train.by_user
+    shape = len(starts) - 1, len(holdout.train.item_ids)
     clicks = csr_matrix((values, items, starts), shape)
     model, users = make(), holdout.histories.users
     model.fit(clicks, show_progress=False)
     listed, _ = model.recommend(users, clicks[users], N=LENGTH)
     rows, places = np.nonzero(listed >= 0)
     lists = CSR.gather(rows, listed[rows, places], np.zeros(len(rows)), len(users))
-    return list_quality(lists, holdout.hidden, LENGTH, shape[1]).ndcg
+    return list_quality(lists, holdout.test, LENGTH, shape[1]).ndcg
 
 
 def one_split(clicks, split):
     """Each user's nDCG, for us and then for each peer."""
     rng = stream(split, "list quality")
-    test = hide(clicks, eligible(clicks, HIDDEN), HIDDEN, rng)
-    tuning = validation(test.known, rng)
-    lineup = ListContest(length=LENGTH).tune(tuning)
-    best = lineup.entrants[lineup.winners[1]]
-    scores = [test.hidden.sums(best.refit(test.known).measure(test).parts)]
+    test = hold_out(clicks, eligible(clicks, HIDDEN), HIDDEN, rng)
+    tuning = validation(test.train, rng)
+    selection = ranking_evaluator(length=LENGTH).select(tuning)
+    best = selection.best_cf
+    scores = [test.test.sums(best.fit(test.train)(test).parts)]
     print(f"Split {split}\n  {scores[0].mean():.4f} {best.recommender!r}")
     for name, grid in PEERS.items():
         chosen = max(grid, key=lambda make: peer_ndcg(make, tuning).mean())

@@ -24,7 +24,7 @@ def main() -> None:
 
     def seconds(seed: int, jobs: int) -> float:
         start = time.perf_counter()
-        run(ratings, Context(Runner(seed, jobs), "paper"), ImSettings(pilots=False), mixing=False)
+        run(ratings, Context(Runner(seed, jobs)), ImSettings(pilots=False), mixing=False)
         return time.perf_counter() - start
 
     print(f"First call, which also loads the kernels and scipy: {seconds(0, cores()):.2f} s")

@@ -12,7 +12,7 @@ import numpy as np
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
-from recpilot.evaluation.holdout import shuffled_places
+from recpilot.evaluation.splits import shuffled_places
 from recpilot.report.blocks import percent_range
 from recpilot.seeds import stream
 

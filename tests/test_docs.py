@@ -12,9 +12,9 @@ from example_files import write_example
 
 import recpilot
 from recpilot.cli.app import app
-from recpilot.studies.accuracy.settings import AccuracySettings
-from recpilot.studies.modes.settings import ModesSettings
-from recpilot.studies.result import Result
+from recpilot.decision.results import Result
+from recpilot.studies.accuracy.study import AccuracySettings
+from recpilot.studies.modes.study import ModesSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

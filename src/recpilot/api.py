@@ -7,23 +7,25 @@ from typing import Any
 
 from recpilot.adapters import adapted
 from recpilot.data.ratings import Ratings
+from recpilot.decision.assessment import run_studies
+from recpilot.decision.domains import compare_domains
+from recpilot.decision.results import ALL_STUDIES
+from recpilot.decision.settings import Settings
 from recpilot.errors import InputError
-from recpilot.evaluation.list_contest import ListContest
-from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.evaluation.models import RANKING_MODELS, RATING_MODELS
 from recpilot.kernels.threads import cores
 from recpilot.recommenders.external import guarded
 from recpilot.recommenders.protocol import Recommender
+from recpilot.report.reasons import domains_in_words, in_words
 from recpilot.report.saving import Assessment, Domains
 from recpilot.running.checkpoints import FOLDER, Checkpoints
 from recpilot.running.cluster import connected
 from recpilot.running.runner import Progress, Runner
-from recpilot.studies.assessment import ALL_STUDIES, Study, run_studies
-from recpilot.studies.domains import compare_domains
-from recpilot.studies.settings import Settings
+from recpilot.studies.context import Context
 
 
 def assess(
-    ratings: Ratings, *, studies: Collection[Study] = ALL_STUDIES, **options: Any
+    ratings: Ratings, *, studies: Collection[str] = ALL_STUDIES, **options: Any
 ) -> Assessment:
     """Run every study that the data allows, or only `studies`.
 
@@ -35,14 +37,14 @@ def assess(
     if not studies or not set(studies) <= set(ALL_STUDIES):
         raise InputError(f"studies must be a list of some of {', '.join(ALL_STUDIES)}.")
     with _prepared(**options) as how:
-        return Assessment(**dict(run_studies(_checked(ratings), studies, *how)))
+        return Assessment(**dict(in_words(run_studies(_checked(ratings), studies, *how))))
 
 
 def compare(domains: Mapping[str, Ratings], **options: Any) -> Domains:
     """Put named domains side by side. The options are those of `assess`."""
     checked = {name: _checked(ratings) for name, ratings in domains.items()}
     with _prepared(**options) as how:
-        return Domains(**dict(compare_domains(checked, *how)))
+        return Domains(**dict(domains_in_words(compare_domains(checked, *how))))
 
 
 def _checked(ratings: object) -> Ratings:
@@ -54,8 +56,8 @@ def _checked(ratings: object) -> Ratings:
 def _guarded(recommenders: Sequence[Any], seed: int) -> tuple[Recommender, ...]:
     if not isinstance(recommenders, list | tuple):
         raise InputError(f"recommenders must be a list, not a {type(recommenders).__name__}.")
-    sides = *RatingContest().names, *ListContest(timed=True).names
-    return guarded(map(adapted, recommenders), {name for side in sides for name in side}, seed)
+    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
+    return guarded(map(adapted, recommenders), taken, seed)
 
 
 @contextmanager
@@ -67,7 +69,7 @@ def _prepared(
     cluster: Any = None,
     checkpoints: str | Path | None = None,
     **given: Any,
-) -> Iterator[tuple[Settings, Runner, tuple[Recommender, ...]]]:
+) -> Iterator[tuple[Settings, Context]]:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
@@ -75,6 +77,6 @@ def _prepared(
     saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)
     with connected(cluster) as client:
         runner = Runner(settings.seed, jobs or cores(), progress, client, saved)
-        yield settings, runner, own
+        yield settings, Context(runner, settings.target, own)
     if saved:
         saved.clear()

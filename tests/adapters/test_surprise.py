@@ -4,7 +4,7 @@ import pytest
 
 import recpilot as rp
 from recpilot.adapters import Surprise
-from recpilot.evaluation.holdout import hide
+from recpilot.evaluation.splits import hold_out
 from recpilot.seeds import stream
 from recpilot.testing import example
 
@@ -50,12 +50,10 @@ def test_a_newcomer_is_scored_like_the_fitted_user_with_that_history(algorithm, 
 
 
 def test_svd_errs_as_much_for_newcomers_as_for_fitted_users():
-    test = hide(RATINGS, np.arange(150), 8, stream(0, "test"))
-    model = Surprise(surprise.SVD(init_std_dev=0.2)).fit(test.known)
+    test = hold_out(RATINGS, np.arange(150), 8, stream(0, "test"))
+    model = Surprise(surprise.SVD(init_std_dev=0.2)).fit(test.train)
     errors = [
-        np.abs(
-            model.score(people, test.hidden.rows, test.hidden.columns) - test.hidden.values
-        ).mean()
+        np.abs(model.score(people, test.test.rows, test.test.columns) - test.test.values).mean()
         for people in (test.histories, test.histories._replace(users=np.full(150, -1)))
     ]
     assert errors[1] == pytest.approx(errors[0], rel=0.04)

@@ -35,11 +35,16 @@ def judged(users, claimed):
 
 
 @pytest.mark.parametrize(
-    ("ends", "claimed"),
-    [((0.01, 0.03), "helps"), ((0.001, 0.009), "no_gain"), ((-0.01, 0.05), "cannot_tell")],
+    ("estimate", "low", "high", "claimed"),
+    [
+        (0.02, 0.001, 0.04, "helps"),
+        (0.02, -0.001, 0.04, "cannot_tell"),
+        (0.008, 0.004, 0.012, "cannot_tell"),
+        (0.005, 0.001, 0.009, "no_gain"),
+    ],
 )
-def test_what_an_interval_claims(ends, claimed):
-    assert claim(Interval(estimate=sum(ends) / 2, low=ends[0], high=ends[1]), 0.01) == claimed
+def test_what_an_interval_claims(estimate, low, high, claimed):
+    assert claim(Interval(estimate=estimate, low=low, high=high), 0.01) == claimed
 
 
 @pytest.mark.parametrize(

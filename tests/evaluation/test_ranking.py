@@ -7,7 +7,7 @@ from sklearn.metrics import ndcg_score, recall_score
 
 import recpilot as rp
 from recpilot.data.csr import CSR
-from recpilot.evaluation.ranking import list_quality
+from recpilot.evaluation.metrics import list_quality
 from recpilot.recommenders.lists import top_lists
 
 

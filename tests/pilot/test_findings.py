@@ -10,7 +10,7 @@ from recpilot.pilot.jobs import Job
 from recpilot.pilot.reporting import make_report, shortfall
 from recpilot.service.loading import read_pilot
 from recpilot.service.store import Answer, Participant
-from recpilot.studies.evidence import Needs
+from recpilot.studies.controls import Needs
 
 
 def test_overlap_counts_an_item_once_whatever_its_modes():

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import recpilot as rp
-from recpilot.evaluation.holdout import eligible, hide
-from recpilot.evaluation.list_contest import measure_lists
+from recpilot.evaluation.ranking import RankingTask
+from recpilot.evaluation.splits import eligible, hold_out
 from recpilot.recommenders.external import guarded
 from recpilot.recommenders.lists import top_lists
 from recpilot.seeds import stream
@@ -79,7 +79,7 @@ def listed(recommend, ratings=None):
 
 
 def holdout(ratings):
-    return hide(ratings, eligible(ratings, 4), 4, stream(0, "test"))
+    return hold_out(ratings, eligible(ratings, 4), 4, stream(0, "test"))
 
 
 def scores_of(result):
@@ -233,26 +233,26 @@ def test_a_catalog_item_that_nobody_rated_is_passed_over():
 
 def test_lists_by_id_score_as_the_model_behind_them():
     test = holdout(example(clicks=True))
-    scorers = fitted(ByIds(rp.ImplicitFactors()), test.known), rp.ImplicitFactors().fit(test.known)
-    outside, inside = (measure_lists(scorer, test.known, test, 10, 0) for scorer in scorers)
+    scorers = fitted(ByIds(rp.ImplicitFactors()), test.train), rp.ImplicitFactors().fit(test.train)
+    outside, inside = (RankingTask().predict(scorer, test) for scorer in scorers)
     np.testing.assert_array_equal(outside.parts, inside.parts)
     check_recommender(ByIds(rp.ItemKNN()), example(clicks=True))
 
 
 def test_a_rating_model_has_no_opinion_of_clicks():
     test = holdout(example(clicks=True))
-    measured = measure_lists(fitted(rp.Factors(), test.known), test.known, test, 10, 0)
-    assert measured.figures["fallback_share"] == 1
+    measured = RankingTask().predict(fitted(rp.Factors(), test.train), test)
+    assert measured.fallback_share == 1
 
 
 @pytest.mark.parametrize(("taste", "gain"), [(0.7, (0.05, 1)), (0, (-0.02, 0.01))])
 def test_scores_that_only_rank_become_ratings(taste, gain):
     test = holdout(rp.generate(users=400, items=80, density=0.4, taste=taste))
-    questions = test.histories, test.hidden.rows, test.hidden.columns
+    questions = test.histories, test.test.rows, test.test.columns
     with pytest.warns(UserWarning, match="taken as a ranking"):
-        scores = fitted(Rescaled(rp.Factors(), 100, -7), test.known).score(*questions)
-    bias = rp.Bias().fit(test.known).score(*questions)
-    errors = [np.abs(predicted - test.hidden.values).mean() for predicted in (scores, bias)]
+        scores = fitted(Rescaled(rp.Factors(), 100, -7), test.train).score(*questions)
+    bias = rp.Bias().fit(test.train).score(*questions)
+    errors = [np.abs(predicted - test.test.values).mean() for predicted in (scores, bias)]
     assert gain[0] < 1 - errors[0] / errors[1] < gain[1]
 
 

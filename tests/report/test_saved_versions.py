@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import recpilot as rp
+from recpilot.decision.results import FORMAT_VERSION
 
 SAVED = sorted(Path(__file__).parent.glob("version_*/*.json"))
+RENAMED = {"builders": "training_users"}  # in format 2
 
 
 def leaves(value, path=()):
@@ -26,5 +28,11 @@ def test_each_kind_of_result_is_kept():
 def test_saved_results_open_whole_and_draw_again(path, tmp_path):
     page = rp.load_results(path).save(tmp_path).read_text()
     before, after = (json.loads(file.read_bytes()) for file in (path, tmp_path / "results.json"))
-    assert set(leaves(before)) <= set(leaves(after))
+    assert after["format_version"] == FORMAT_VERSION
+    kept = {
+        (tuple(RENAMED.get(key, key) for key in keys), value)
+        for keys, value in leaves(before)
+        if keys[-1] != "format_version"
+    }
+    assert kept <= set(leaves(after))
     assert page.count("<svg") >= 3

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from recpilot.stats.curves import crossing, extrapolate
-from recpilot.stats.intervals import Interval
 from recpilot.stats.paired import paired_gains, variance_between_draws
-from recpilot.stats.verdicts import judge
 
 
 @pytest.mark.parametrize("higher_is_better", [False, True])
@@ -30,21 +28,6 @@ def test_the_luck_of_the_pool_is_told_from_sampling_noise():
     assert variance_between_draws(noise + rng.normal(0, 0.5, (200, 1))) * 200 == pytest.approx(
         0.25, rel=0.3
     )
-
-
-@pytest.mark.parametrize(
-    ("gain", "control", "verdict"),
-    [
-        ((0.02, 0.001, 0.04), False, "helps"),
-        ((0.02, -0.001, 0.04), True, "cannot_tell"),
-        ((0.008, 0.004, 0.012), True, "cannot_tell"),
-        ((0.005, 0.001, 0.009), True, "no_gain"),
-        ((0.005, 0.001, 0.009), False, "cannot_tell"),
-    ],
-)
-def test_verdicts(gain, control, verdict):
-    interval = Interval(**dict(zip(["estimate", "low", "high"], gain, strict=True)))
-    assert judge(interval, 0.01, lambda: control) == verdict
 
 
 def test_the_crossing_is_the_last_one():

@@ -5,12 +5,10 @@ import pytest
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
-from recpilot.evaluation.contest import Lineup
-from recpilot.evaluation.holdout import shuffled_places
-from recpilot.studies.accuracy.trials import Plan, pool_trial
-from recpilot.studies.context import Context
-from recpilot.studies.design import Design
-from recpilot.studies.holdout_settings import HoldoutSettings
+from recpilot.evaluation.evaluator import Evaluator
+from recpilot.evaluation.splits import shuffled_places
+from recpilot.studies.accuracy.curve import pool_trial
+from recpilot.studies.design import HoldoutDesign, HoldoutSettings
 
 QUICK = {"draws": 2, "details": False}
 
@@ -66,9 +64,9 @@ def test_nothing_learns_from_users_outside_the_pool():
             seen.append(set(ratings.users.tolist()))
             return rp.Bias().fit(ratings)
 
-    plan = Plan(Design.of(ratings, Context(recommenders=(Spy(),)), HoldoutSettings()))
+    design = HoldoutDesign.of(ratings, HoldoutSettings(), 0, [Spy()])
     for size in (25, 50):
-        pool_trial(plan, (size, 0), np.random.default_rng(0))
+        pool_trial((design, False), (size, 0), np.random.default_rng(0))
     assert (len(seen[0]), len(seen[-1])) == (25, 50)
     assert seen[0] < seen[-1]
 
@@ -166,7 +164,7 @@ class TestOrders:
 
 def test_a_model_that_validation_passed_over_prevents_no_gain(monkeypatch):
     """The choice is made to fall on a model without taste, as bad luck could."""
-    monkeypatch.setattr(Lineup, "winners", property(lambda self: (2, len(self.entrants) - 1)))
+    monkeypatch.setattr(Evaluator, "_winners", lambda self, scores: (2, len(scores) - 1))
     result = rp.assess(
         rp.generate(taste=0.5), studies=["accuracy"], accuracy=QUICK, recommenders=[rp.Bias()]
     ).accuracy

@@ -3,9 +3,9 @@ import pytest
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
+from recpilot.decision.modes import decide
 from recpilot.stats.intervals import Interval
-from recpilot.studies.modes.result import Arm
-from recpilot.studies.modes.study import decide
+from recpilot.studies.modes.figures import ModesArm, ModesFigures
 
 WORLD = {"users": 400, "items": 120, "density": 0.4, "modes": 2}
 
@@ -74,8 +74,10 @@ def test_a_gain_that_shuffled_labels_share_is_no_mode_effect():
         Interval(estimate=0.05, low=0.04, high=0.06),
         Interval(estimate=0, low=-0.01, high=0.01),
     )
-    arm = Arm(gain=large, shuffled_gain=large, mode_effect=none)
-    assert decide(arm, arm, 0.01, control_passed=True) == "cannot_tell"
+    arm = ModesArm(gain=large, shuffled_gain=large, mode_effect=none)
+    rest = {"learned_pooling": 0.5, "fallback_share": 0, "tested_users": 100, "user_scores": []}
+    result = decide(ModesFigures(target=0.01, measure="MAD", separate=arm, blend=arm, **rest))
+    assert (result.verdict, result.failed.code) == ("cannot_tell", "mode_effect")
 
 
 def test_opposite_tastes_that_cancel_when_pooled_do_not_advise_against_building():

@@ -8,15 +8,10 @@ from typing import Annotated
 import typer
 
 import recpilot
-from recpilot.cli.accuracy import accuracy
-from recpilot.cli.assess import assess
-from recpilot.cli.compare import compare
-from recpilot.cli.demo import demo
 from recpilot.cli.inspect import inspect
-from recpilot.cli.modes import modes
 from recpilot.cli.report import report
 from recpilot.cli.serve import estimate, serve
-from recpilot.cli.shopping import shopping
+from recpilot.cli.studies import accuracy, assess, compare, demo, modes, shopping
 from recpilot.errors import InputError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130

@@ -2,7 +2,8 @@
 
 import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,6 @@ def run_study(
     study: Callable[..., "Assessment | Domains"], flags: StudyFlags, **settings: Any
 ) -> None:
     """Call `study` with the options of `recpilot.assess`."""
-    from recpilot.cli.progress import progress_bars
     from recpilot.report.saving import check_writable
 
     recommenders = [load_recommender(name) for name in flags.recommender or ()]
@@ -54,3 +54,30 @@ def run_study(
     else:
         print(f"Report: {report}", file=sys.stderr)
         say(str(result))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """On standard error: bars in a terminal, and a line a stage in a log."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
+    with Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+    ) as bars:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if done == 0:
+                bars.add_task(stage, total=total)
+                if not console.is_terminal:
+                    print(f"{stage}...", file=sys.stderr, flush=True)
+            bars.update(bars.task_ids[-1], completed=done)
+
+        yield show

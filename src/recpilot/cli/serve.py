@@ -119,7 +119,7 @@ def estimate(
 
     It simulates the study on a catalogue of your size.
     """
-    from recpilot.cli.progress import progress_bars
+    from recpilot.cli.running import progress_bars
     from recpilot.kernels.threads import cores
     from recpilot.pilot import planning
     from recpilot.reading.catalog import read_catalog

@@ -1,1 +1,1 @@
-"""Holdouts, metrics and the fair comparison of models."""
+"""Splitters, declared models and metrics, and the one evaluation that takes them."""

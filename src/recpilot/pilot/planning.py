@@ -8,18 +8,16 @@ from recpilot.data.building import build_ratings
 from recpilot.data.planting import with_taste
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.evaluation.holdout import LEAST_HISTORY
+from recpilot.evaluation.splits import LEAST_HISTORY
 from recpilot.pilot.browsing import draw_set
 from recpilot.running.runner import Progress, Runner
 from recpilot.seeds import stream
 from recpilot.service.settings import PilotSettings
 from recpilot.stats.verdicts import helps
-from recpilot.studies.accuracy.curve import run_curve
-from recpilot.studies.accuracy.settings import AccuracySettings
-from recpilot.studies.accuracy.trials import Plan
-from recpilot.studies.context import Context
+from recpilot.studies.accuracy.curve import gain_with_all_users
+from recpilot.studies.context import DEFAULT_TARGET
 from recpilot.studies.controls import TYPICAL_TASTE
-from recpilot.studies.design import USUAL_HIDDEN, Design
+from recpilot.studies.design import USUAL_HIDDEN, HoldoutDesign, HoldoutSettings
 
 SIZES = 50, 100, 200, 400, 800, 1600, 3200
 DEPTHS = 20, 40, 60  # items each, to try beyond the study's minimum; the guide advises 40
@@ -110,7 +108,5 @@ def simulated_pilot(
 
 
 def _detects(ratings: Ratings, seed: int, jobs: int) -> bool:
-    context = Context(Runner(seed, jobs))
-    plan = Plan(Design.of(ratings, context, AccuracySettings(details=False)))
-    curve = run_curve(plan, [len(ratings.user_ids)], context.runner, "Estimate")
-    return helps(curve.comparison.gain, context.target)
+    design = HoldoutDesign.of(ratings, HoldoutSettings(), seed)
+    return helps(gain_with_all_users(design, Runner(seed, jobs), "Estimate"), DEFAULT_TARGET)

@@ -1,17 +1,16 @@
 """The assessment of a study's ratings, and what it means for recruiting."""
 
-import re
 import time
 from typing import NamedTuple
 
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.modes import ModesResult
 from recpilot.service.loading import read_pilot
-from recpilot.studies.accuracy.result import AccuracyResult
-from recpilot.studies.evidence import Needs
-from recpilot.studies.modes.result import ModesResult
-from recpilot.studies.result import Result
+from recpilot.studies.controls import Needs
 from recpilot.studies.study_result import Skipped, StudyResult
 
 _ONE_MODE = "This needs ratings in two modes or more. The study’s settings list them as [[modes]]."
+_SITES_OWN = {"one_mode": {"skipped": _ONE_MODE}}
 
 
 class Finding(NamedTuple):
@@ -31,44 +30,24 @@ class Report(NamedTuple):
 
 
 def make_report(source: str) -> Report:
+    from recpilot.api import assess
     from recpilot.report.outline import VERDICT_WORDS, outline
-    from recpilot.report.page import render
-    from recpilot.running.runner import Runner
-    from recpilot.studies.assessment import ALL_STUDIES, run_studies
-    from recpilot.studies.settings import Settings
 
     ratings = read_pilot(source)
-    result = run_studies(ratings, ALL_STUDIES, Settings(), Runner(jobs=1))
-    result = _for_the_site(result, len(ratings.mode_ids))
-    people, summary = len(ratings.user_ids), outline(result)
-    studies = result.accuracy, result.modes, result.shopping
-    findings = [
-        Finding(
-            part.question,
-            VERDICT_WORDS[str(part.verdict)],
-            _without_flags(part.answer),
-            _next(study, people),
-        )
-        for part, study in zip(summary.sections, studies, strict=True)
-    ]
-    return Report(render(result), summary.headline, findings, people, len(ratings), time.time())
-
-
-def _for_the_site(result: Result, modes: int) -> Result:
-    """The studies explain a skip to someone at the command line, and the organiser is not."""
-    update = {
-        name: Skipped(skipped=_without_flags(study.skipped))
+    result = assess(ratings, jobs=1)
+    # Hints are for someone at the command line, and the organiser is not.
+    skips = {
+        name: study.model_copy(update={"hint": None} | _SITES_OWN.get(study.code, {}))
         for name, study in result
         if isinstance(study, Skipped)
     }
-    if modes < 2:
-        update["modes"] = Skipped(skipped=_ONE_MODE)
-    return result.model_copy(update=update)
-
-
-def _without_flags(text: str) -> str:
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
-    return " ".join(s for s in sentences if not re.search(r" --[a-z]", s)) or text
+    result = result.model_copy(update=skips)
+    people, summary = len(ratings.user_ids), outline(result)
+    findings = [
+        Finding(part.question, VERDICT_WORDS[str(part.verdict)], part.answer, _next(study, people))
+        for part, study in zip(summary.sections, result.studies().values(), strict=True)
+    ]
+    return Report(result.to_html(), summary.headline, findings, people, len(ratings), time.time())
 
 
 def _next(study: StudyResult | None, people: int) -> str:

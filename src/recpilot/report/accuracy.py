@@ -1,21 +1,83 @@
 """The accuracy study in words and charts."""
 
-from recpilot.evaluation.holdout import LEAST_HISTORY
-from recpilot.report.accuracy_details import details, series_of
-from recpilot.report.blocks import Block, Chart, Section, percent, percent_range
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.evaluation.splits import LEAST_HISTORY
+from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
+from recpilot.stats.curves import crossing
 from recpilot.stats.rounding import roughly
 from recpilot.stats.verdicts import helps
-from recpilot.studies.accuracy.result import AccuracyResult, CriticalMass, Point
-from recpilot.studies.advice import IN_PLAIN_WORDS
-from recpilot.studies.evidence import CONTRADICTED, Control
+from recpilot.studies.accuracy.figures import Comparison, CriticalMass, Heterogeneity, Point
+from recpilot.studies.controls import Control, Needs
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"
+REASONS = {
+    "time_split": lambda _, result: (
+        "A test on the latest data, with models that know only the "
+        f"past, contradicts this. There the gain over {result.time_split.baseline} is "
+        f"{percent_range(result.time_split.gain)}, for {result.time_split.tested_users:,} users."
+    ),
+    "every_baseline": "CF beats the baseline that validation chose, but not surely every other "
+    "one.",
+    "drift": "But the date explains even more of the ratings, and it may only be following that.",
+    "trend": "It does beat all-time popularity, so it is mostly picking up what was in fashion. It "
+    "may still add something on top of recent popularity.",
+    "pooled_modes": "This test pools the modes, and they differ, so it may understate the gain.",
+    "every_model": "One model ({model}) did gain, though it was not the one picked beforehand. Try "
+    "it in a live test.",
+}
+SKIPS = {
+    "few_users": "A test needs {needed} users with at least {items} items each, and the data has "
+    "{found}.",
+    "unanimous": "No item has two different ratings: nothing is left to predict.",
+}
 _TWINS = "{:,} users were left out, because their history repeats another's, as a bot's may."
+_ADJUSTED = "each item's average rating, adjusted for how the user rates"
+_PLAIN_WORDS = {
+    "item average": "each item's average rating",
+    "bias": _ADJUSTED,
+    "refined bias": _ADJUSTED,
+    "popularity": "the most popular items",
+    "recent popularity": "what has been popular lately",
+}
+_FIGURES = {
+    "rank_error": ("Rank error", "{:.3f}"),
+    "recall": ("Recall", "{:.1%}"),
+    "hit_rate": ("Hit rate", "{:.1%}"),
+    "catalog_coverage": ("Catalogue shown", "{:.1%}"),
+    "fallback_share": ("Fallback", "{:.1%}"),
+}
 
 
 def section(result: AccuracyResult) -> Section:
-    blocks: list[Block] = [_curve(result), *_outlook(result), *details(result)]
-    return Section(QUESTION, result.verdict, _answer(result), blocks, _method(result))
+    blocks: list[Block] = [_curve(result), *_outlook(result), *_details(result)]
+    as_clicks = (
+        result.verdict != "helps" and result.lists and helps(result.lists.gain, result.target)
+    )
+    hint = "If lists are your aim, assess the data as clicks, with --feedback implicit."
+    return Section(
+        QUESTION,
+        result.verdict,
+        _answer(result),
+        blocks,
+        _method(result),
+        hint if as_clicks else "",
+    )
+
+
+def plainly(model: str) -> str:
+    return _PLAIN_WORDS.get(model, model)
+
+
+def describe_needs(needs: Needs) -> str:
+    ways = []
+    if needs.users:
+        ways.append(f"about {needs.users:,} users like these in all")
+    if needs.ratings_per_user:
+        ways.append(f"about {needs.ratings_per_user:,} items from each present user")
+    if ways:
+        return f"It would probably take {', or '.join(ways)}."
+    amount = f"More than {needs.tried} times the data" if (needs.tried or 0) > 1 else "More data"
+    return f"{amount} is needed: more items from each user, or more items to choose from."
 
 
 def about(users: float) -> str:
@@ -45,7 +107,7 @@ def describe_control(control: Control | None, effect: str) -> list[str]:
 
 def _effect(result: AccuracyResult) -> str:
     gain = percent_range(result.gain)
-    rival = f"the best simple alternative: {IN_PLAIN_WORDS[result.baseline]}"
+    rival = f"the best simple alternative: {plainly(result.baseline)}"
     if round(result.gain.estimate, 3) <= 0:
         return f"It does no better than {rival}. The gain is {gain}."
     if result.measure == "MAD":
@@ -78,12 +140,6 @@ def _answer(result: AccuracyResult) -> str:
         sure = result.reason or ""
     if result.verdict == "helps" and result.measure != "MAD" and not result.time_split:
         sure += " No test on later data was possible, so passing fashions could be part of it."
-    if result.time_split and result.reason == CONTRADICTED:
-        later = result.time_split
-        sure += (
-            f" There the gain over {later.baseline} is {percent_range(later.gain)}, for "
-            f"{later.tested_users:,} users."
-        )
     return " ".join(filter(None, [_effect(result), sure, _reach(result), _disagreement(result)]))
 
 
@@ -94,8 +150,7 @@ def _disagreement(result: AccuracyResult) -> str:
     if result.verdict != "helps" and helps(gain, result.target):
         return (
             "Top-n lists disagree: it beats the most popular items at finding what people went on "
-            f"to rate highly, by {percent_range(gain)}. If lists are your aim, assess the data as "
-            "clicks, with --feedback implicit."
+            f"to rate highly, by {percent_range(gain)}."
         )
     if result.verdict == "helps" and not helps(gain, result.target):
         return (
@@ -175,3 +230,101 @@ def _method(result: AccuracyResult) -> list[str]:
         *([_TWINS.format(result.twins)] if result.twins else []),
         *describe_control(result.control, "taste"),
     ]
+
+
+def _details(result: AccuracyResult) -> list[Block]:
+    blocks: list[Block] = [_models("All models, with all the users", result)]
+    if result.gain_over_bias and result.baseline != "bias":
+        blocks.append(f"Against plain bias, the gain is {percent_range(result.gain_over_bias)}.")
+    # Parts of a gain that may not exist would only invite guesses.
+    if result.gain.low > 0:
+        blocks += [*_history(result), *_popularity(result)]
+    if result.heterogeneity:
+        blocks.append(_heterogeneity(result.heterogeneity))
+    if later := result.time_split:
+        title = (
+            f"On the latest data, learning only from the past, CF gains {percent_range(later.gain)}"
+        )
+        blocks.append(_models(title, later))
+    if lists := result.lists:
+        title = f"In top-n lists of liked items, CF gains {percent_range(lists.gain)}"
+        blocks.append(_models(title, lists))
+    return blocks
+
+
+def series_of(name: str, points: list[Point], dashed: bool = False) -> Series:
+    return Series(name, [float(p.at) for p in points], [p.gain for p in points], dashed)
+
+
+def _models(title: str, comparison: Comparison) -> Table:
+    shown = {key: form for key, form in _FIGURES.items() if key in comparison.models[0].figures}
+    return Table(
+        title,
+        ["Model", comparison.measure, "Gain", *(label for label, _ in shown.values())],
+        [
+            [
+                model.name,
+                f"{model.score:.4f}",
+                percent_range(model.gain) if model.gain else "baseline",
+                *(form.format(model.figures[key]) for key, (_, form) in shown.items()),
+            ]
+            for model in comparison.models
+        ],
+        f"{comparison.tested_users:,} users tested. The headline gain is that of the models picked "
+        f"beforehand in each draw, most often {comparison.model} and {comparison.baseline}. "
+        "Fallback is the share on which a model had no opinion, so that a baseline answered.",
+    )
+
+
+def _history(result: AccuracyResult) -> list[Chart]:
+    points = result.by_history
+    if len(points) < 2:
+        return []
+    noun = "ratings" if result.measure == "MAD" else "items"
+    lengths = [int(point.at) for point in points]
+    needed = crossing(lengths, [point.gain.estimate for point in points], result.target)
+    if needed is None:
+        title = f"Even {lengths[-1]} {noun} from a newcomer do not reach the target"
+    elif needed == 1:
+        title = f"A newcomer gains from the first of their {noun}"
+    else:
+        title = f"A newcomer needs a history of about {needed} {noun} to reach the target"
+    series = series_of("Gain", points)
+    caption = "The same users at every point, with their histories cut short."
+    x_label = f"{noun.capitalize()} in the history"
+    return [Chart(title, x_label, "Gain", [series], caption, True, True, target=result.target)]
+
+
+def _popularity(result: AccuracyResult) -> list[Chart]:
+    points = result.by_popularity
+    if len(points) < 2:
+        return []
+    least, *_, most = sorted(points, key=lambda point: point.gain.estimate)
+    title = (
+        f"The gain is larger for {most.at} items than for {least.at} ones"
+        if most.gain.low > least.gain.high
+        else "The gain does not clearly depend on an item's popularity"
+    )
+    series = Series("Gain", [f"{p.at} items" for p in points], [p.gain for p in points])
+    caption = "Each group holds about a third of the hidden items."
+    if len(points) < 3:
+        caption += " A group in which the baseline finds almost nothing is left out."
+    return [Chart(title, "Items", "Gain", [series], caption, True, target=result.target)]
+
+
+def _heterogeneity(parts: Heterogeneity) -> Chart:
+    shares = {
+        "Shared: item quality": parts.shared,
+        "Personal: use of the scale": parts.generosity,
+        "Personal: predictable taste": parts.taste,
+        "Noise, to these models": parts.noise,
+    }
+    return Chart(
+        f"Predictable taste explains {percent(parts.taste)} of the variation in ratings",
+        "Source",
+        "Share of the variance",
+        [Series("Share", list(shares), list(shares.values()))],
+        "Only predictable taste needs collaborative filtering.",
+        percent=True,
+        bars=True,
+    )

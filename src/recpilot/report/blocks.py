@@ -60,6 +60,7 @@ class Section:
     answer: str  # one to three plain sentences: the size of the effect and how sure it is
     blocks: Sequence[Block] = ()
     method: Sequence[str] = ()  # paragraphs for the method part, after all the findings
+    hint: str = ""  # follows the answer, for readers who can give flags
 
 
 def percent(fraction: float) -> str:

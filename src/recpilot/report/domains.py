@@ -1,10 +1,9 @@
 """Domains side by side, in words and charts."""
 
-from recpilot.report.accuracy import about
-from recpilot.report.accuracy_details import series_of
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.results import DomainsResult
+from recpilot.report.accuracy import about, series_of
 from recpilot.report.blocks import Chart, Section, Table, percent, percent_range
-from recpilot.studies.accuracy.result import AccuracyResult
-from recpilot.studies.result import DomainsResult
 
 QUESTION = "In which domain does collaborative filtering gain more?"
 

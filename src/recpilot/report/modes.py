@@ -1,11 +1,21 @@
 """The modes study in words and charts."""
 
-from recpilot.report.accuracy import describe_control
+from recpilot.decision.modes import ModesResult
+from recpilot.report.accuracy import SKIPS as HOLDOUT_SKIPS
+from recpilot.report.accuracy import describe_control, describe_needs
 from recpilot.report.blocks import Block, Chart, Section, Series, percent, percent_range
-from recpilot.studies.advice import describe_needs
-from recpilot.studies.modes.result import Inference, ModesResult
+from recpilot.studies.modes.figures import Inference
 
 QUESTION = "Should the search modes be kept apart?"
+REASONS = {
+    "mode_effect": "Shuffled mode labels gain about as much, so the gain may not come from the "
+    "modes."
+}
+SKIPS = HOLDOUT_SKIPS | {
+    "one_mode": "No column says in what situation each row arose, such as browsing or searching.",
+    "many_modes": "The mode column has {found:,} values, and the limit is {limit}.",
+}
+HINTS = {"one_mode": "If one does, name it with --mode-column."}
 _TITLES = {
     "pool": "Keeping the modes apart gains nothing useful",
     "separate": "A model for each mode beats pooling",

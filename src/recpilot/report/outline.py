@@ -1,13 +1,13 @@
 """A result as a headline and sections, for the page and the terminal alike."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
+from recpilot.decision.results import DomainsResult, Result
 from recpilot.papers.im.result import ImResult
-from recpilot.report import accuracy, domains, im, modes, shopping
-from recpilot.report.blocks import Section
-from recpilot.studies.result import DomainsResult, Result
-from recpilot.studies.study_result import Skipped
+from recpilot.report import domains, im
+from recpilot.report.blocks import Section, Table
+from recpilot.report.reasons import words_for
+from recpilot.studies.study_result import Skipped, StudyResult
 
 VERDICT_WORDS = {
     "helps": "Yes",
@@ -17,12 +17,6 @@ VERDICT_WORDS = {
     "separate": "Yes: separate them",
     "blend": "Yes: blend them",
     "skipped": "Skipped",
-}
-_STUDIES: dict[str, tuple[str, Any]] = {
-    "im": ("What does Im's protocol find?", im.section),
-    "accuracy": (accuracy.QUESTION, accuracy.section),
-    "modes": (modes.QUESTION, modes.section),
-    "shopping": (shopping.QUESTION, shopping.section),
 }
 _PAPER = "These figures are for research, and can mislead. Base a decision on a default run."
 
@@ -52,21 +46,36 @@ def outline(result: Result | DomainsResult) -> Outline:
 
 
 def _sections(result: Result) -> list[Section]:
-    sections = {
-        key: Section(question, "skipped", found.skipped)
-        if isinstance(found, Skipped)
-        else section(found)
-        for key, (question, section) in _STUDIES.items()
-        if (found := getattr(result, key))
-    }
+    sections = {name: _section(name, found) for name, found in result.studies().items()}
+    if "im" not in sections:
+        return list(sections.values())
     # Beside Im's literal figures, say which ones are not his.
-    corrected = {"accuracy", "modes"} if result.im else set()
-    return [
-        replace(part, question=f"By the default protocol: {part.question}")
-        if key in corrected
-        else part
-        for key, part in sections.items()
+    for name in sections.keys() & {"accuracy", "modes"}:
+        question = f"By the default protocol: {sections[name].question}"
+        sections[name] = replace(sections[name], question=question)
+    return [sections.pop("im"), *sections.values()]
+
+
+def _section(name: str, found: StudyResult) -> Section:
+    """A study without a section of its own shows its tables."""
+    words = words_for(name, found)
+    question = getattr(words, "QUESTION", f"What does the {name} study find?")
+    if isinstance(found, Skipped):
+        return Section(question, "skipped", found.skipped, hint=found.hint or "")
+    if words and hasattr(words, "section"):
+        own: Section = words.section(found)
+        return own
+    tables = [
+        Table(title, list(rows[0]), [[_cell(row.get(key)) for key in rows[0]] for row in rows])
+        for title, rows in found.tables().items()
+        if rows
     ]
+    answer = getattr(found, "reason", None) or "The report has its tables."
+    return Section(question, getattr(found, "verdict", None), answer, tables)
+
+
+def _cell(value: object) -> str:
+    return "–" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def _of_domains(result: DomainsResult) -> Outline:

@@ -6,10 +6,10 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from recpilot.decision.results import DomainsResult, Result
 from recpilot.report import data
 from recpilot.report.charts import draw
 from recpilot.report.outline import VERDICT_WORDS, outline
-from recpilot.studies.result import DomainsResult, Result
 
 
 @cache

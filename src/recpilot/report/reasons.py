@@ -1,13 +1,17 @@
 """The words for the codes of failed checks and of skips."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeAlias
 
 from recpilot.decision.checks import Judged
+from recpilot.decision.results import DomainsResult, Result
+from recpilot.decision.shopping import AhnResult
 from recpilot.frozen import Frozen
+from recpilot.report.advice import worded_advice
 from recpilot.studies.study_result import Skipped
 
-T = TypeVar("T")
 # A template for `str.format(**evidence)`, or a function of the evidence and the judged result.
 Sentence: TypeAlias = str | Callable[[dict[str, Any], Any], str]
 
@@ -16,13 +20,32 @@ _REASONS: dict[str, Sentence] = {
     "control": "The data is too thin: as a check, we added a typical effect, and the test "
     "missed it.",
 }
-_SKIPS: dict[str, Sentence] = {}
 
 
-def worded(found: T, words: object) -> T:
+def in_words(result: Result) -> Result:
+    """With its sentences: each study's, and then the advice, which quotes them."""
+    studies = result.studies().items()
+    result = result.model_copy(update={n: worded(s, words_for(n, s)) for n, s in studies})
+    advice = result.advice and worded_advice(result.advice, result)
+    return result.model_copy(update={"advice": advice})
+
+
+def domains_in_words(result: DomainsResult) -> DomainsResult:
+    domains = {name: in_words(domain) for name, domain in result.domains.items()}
+    return result.model_copy(update={"domains": domains, "im": worded(result.im, words_for("im"))})
+
+
+def words_for(study: str, found: object = None) -> Any:
+    """The module of `report` that has the study's name, or None."""
+    module = f"recpilot.report.{'ahn' if isinstance(found, AhnResult) else study}"
+    return import_module(module) if find_spec(module) else None
+
+
+def worded(found: Any, words: Any) -> Any:
     """Fill in `reason`, `skipped` and `hint`, in a study's result and in the parts that it holds.
 
-    `words` is the study's module in `report`. Its `REASONS`, `SKIPS` and `HINTS` go by code.
+    `words` is the study's module in `report`. Its `REASONS`, `SKIPS` and `HINTS` go by code,
+    and its `complete` may add other words.
     """
 
     def say(table: str, common: Mapping[str, Sentence], code: str, facts: dict[str, Any]) -> str:
@@ -33,10 +56,11 @@ def worded(found: T, words: object) -> T:
         return found
     update: dict[str, Any] = {name: worded(part, words) for name, part in found}
     if isinstance(found, Skipped):
-        why = say("SKIPS", _SKIPS, found.code, found.evidence)
+        why = say("SKIPS", {}, found.code, found.evidence)
         update["skipped"] = why or f"The data does not allow this study ({found.code})."
         update["hint"] = say("HINTS", {}, found.code, found.evidence) or None
     if isinstance(found, Judged) and (check := found.failed):
         why = say("REASONS", _REASONS, check.code, check.evidence)
         update["reason"] = why or f"The check “{check.code}” failed."
-    return found.model_copy(update=update)
+    said = found.model_copy(update=update)
+    return words.complete(said) if hasattr(words, "complete") else said

@@ -10,11 +10,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from recpilot.data.exporting import csv_text
+from recpilot.decision.results import FORMAT_VERSION, DomainsResult, Result, migrated
 from recpilot.errors import InputError
 from recpilot.frozen import explain
 from recpilot.report.data import cautions, one_line
 from recpilot.report.outline import VERDICT_WORDS, outline
-from recpilot.studies.result import FORMAT_VERSION, DomainsResult, Result
 from recpilot.studies.study_result import Records
 
 RESULTS, REPORT = "results.json", "report.html"
@@ -54,7 +54,7 @@ class _Presentable:
             lines.append("This data is generated, and says nothing of any real shop.")
         for section in report.sections:
             word = f" {VERDICT_WORDS[section.verdict]}." if section.verdict else ""
-            lines += ["", f"{section.question}{word}", section.answer]
+            lines += ["", f"{section.question}{word}", f"{section.answer} {section.hint}".strip()]
         return "\n".join([*lines, "", report.headline, report.next_step])
 
     __repr__ = __str__
@@ -86,7 +86,9 @@ def load_results(path: str | Path) -> Assessment | Domains:
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}. Upgrade recpilot to open it.")
     try:
-        return (Domains if "domains" in saved else Assessment).model_validate(saved)
+        return (Domains if "domains" in saved else Assessment).model_validate(migrated(saved))
+    except (AttributeError, KeyError, TypeError) as error:  # too damaged to migrate
+        raise InputError(f"{path} is damaged: {error}") from None
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {str(explain(error))[:300]}") from None
 

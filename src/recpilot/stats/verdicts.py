@@ -1,6 +1,5 @@
 """From an interval to a word."""
 
-from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from recpilot.stats.intervals import Interval
@@ -11,13 +10,6 @@ Verdict: TypeAlias = Literal["helps", "no_gain", "cannot_tell"]
 def helps(gain: Interval, target: float) -> bool:
     """The gain is surely above zero, and probably worth having."""
     return gain.low > 0 and gain.estimate >= target
-
-
-def judge(gain: Interval, target: float, control_passes: Callable[[], bool]) -> Verdict:
-    """`no_gain` needs a positive control: proof that a real gain would have been seen."""
-    if helps(gain, target):
-        return "helps"
-    return "no_gain" if gain.high < target and control_passes() else "cannot_tell"
 
 
 def evidence_needed(gain: Interval, target: float) -> float:

@@ -2,21 +2,39 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from recpilot.data.planting import enlarged, with_taste
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.frozen import Frozen
 from recpilot.seeds import stream
 from recpilot.stats.intervals import Interval
 from recpilot.stats.rounding import roughly
 from recpilot.stats.verdicts import evidence_needed, helps
-from recpilot.studies.evidence import Control, Needs
 
 # On the pattern of MovieLens 100K, these give about the gains that its real taste gives.
 TYPICAL_TASTE = {"ratings": 0.2, "clicks": 0.5}
 _MOST_ROWS = 400_000  # of an enlarged pattern
+
+
+class Control(Frozen):
+    """The same test, with taste of a stated strength planted on the same pattern of ratings."""
+
+    taste: float
+    gain: Interval
+    passed: bool
+
+
+class Needs(Frozen):
+    """Either total would probably settle the question. None: not within `tried` times the data."""
+
+    users: int | None = None
+    ratings_per_user: int | None = None
+    basis: Literal["interval", "planted taste"]
+    tried: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +65,7 @@ class PositiveControl:
         return Control(taste=self.taste, gain=gain, passed=helps(gain, self.target))
 
     def needs(self, gain: Interval, control: Control) -> Needs:
-        """What would turn `cannot_tell` into a verdict."""
+        """How much data would settle it, where the interval or the control leaves it open."""
         lengths = self.ratings.by_user.lengths
         users = int(np.count_nonzero(lengths))
         times = max(evidence_needed(gain, self.target), 1.25)

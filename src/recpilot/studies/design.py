@@ -1,58 +1,72 @@
 """Who is tested, on what, and by which measure. The accuracy and modes studies share this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from recpilot.arrays import Ints
 from recpilot.data.periods import dated, spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
-from recpilot.evaluation.holdout import LEAST_HISTORY, Holdout, eligible, hide, sample
-from recpilot.evaluation.list_contest import ListContest
-from recpilot.evaluation.rating_contest import RatingContest
-from recpilot.evaluation.twins import copies
+from recpilot.evaluation.duplicates import duplicate_users
+from recpilot.evaluation.evaluator import Evaluator
+from recpilot.evaluation.models import ranking_evaluator, rating_evaluator
+from recpilot.evaluation.splits import LEAST_HISTORY, LEAST_USERS, RandomSplitter, eligible, sample
+from recpilot.frozen import Frozen
+from recpilot.recommenders.protocol import Recommender
 from recpilot.seeds import stream
-from recpilot.studies.context import Context
-from recpilot.studies.holdout_settings import HoldoutSettings
 
-LEAST_USERS = 20
 USUAL_HIDDEN = 4
 _USER_DRAWS, _MOST_DRAWS = 4000, 8
 
 
+class HoldoutSettings(Frozen):
+    hidden: int | None = Field(
+        None, ge=1, le=100, description="Items hidden from each test user. By default 4, or 1"
+    )
+    test_users: int = Field(5000, ge=20, description="The most users to test")
+    draws: int | None = Field(
+        None,
+        ge=1,
+        le=100,
+        description="Times that items are hidden. By default, more for less data",
+    )
+    list_length: int = Field(10, ge=1, le=1000, description="The n of top-n lists")
+
+
 @dataclass(frozen=True)
-class Design:
+class HoldoutDesign:
     ratings: Ratings
-    contest: RatingContest | ListContest
+    evaluator: Evaluator[Any]
     settings: HoldoutSettings
     seed: int
     users: Ints  # the same in every trial
     eligible: int
     hidden: int
-    twins: int
+    duplicates: int
 
     @classmethod
-    def of(cls, ratings: Ratings, context: Context, settings: HoldoutSettings) -> "Design":
-        seed = context.runner.seed
-        if len(twins := copies(ratings)):
-            ratings = ratings.take(~np.isin(ratings.users, twins))
+    def of(
+        cls, ratings: Ratings, settings: HoldoutSettings, seed: int, own: Sequence[Recommender] = ()
+    ) -> "HoldoutDesign":
+        if len(copies := duplicate_users(ratings)):
+            ratings = ratings.take(~np.isin(ratings.users, copies))
         hidden = settings.hidden or _affordable(ratings)
         able = dated(ratings, eligible(ratings, hidden), LEAST_USERS)
         if len(able) < LEAST_USERS:
             raise UnsuitableDataError(
-                f"A test needs {LEAST_USERS} users with at least "
-                f"{hidden + LEAST_HISTORY} items each, and the data has {len(able)}."
+                "few_users", needed=LEAST_USERS, items=hidden + LEAST_HISTORY, found=len(able)
             )
         if not ratings.implicit and _unanimous(ratings):
-            raise UnsuitableDataError(
-                "No item has two different ratings: nothing is left to predict."
-            )
+            raise UnsuitableDataError("unanimous")
         timed = spans_time(ratings)
-        lists = ListContest(context.recommenders, timed, settings.list_length, seed)
-        contest = lists if ratings.implicit else RatingContest(context.recommenders)
+        lists = ranking_evaluator(own, timed, settings.list_length, seed)
+        evaluator = lists if ratings.implicit else rating_evaluator(own, timed)
         users = sample(able, settings.test_users, stream(seed, "test users"))
-        return cls(ratings, contest, settings, seed, users, len(able), hidden, len(twins))
+        return cls(ratings, evaluator, settings, seed, users, len(able), hidden, len(copies))
 
     @property
     def user_count(self) -> int:
@@ -62,13 +76,13 @@ class Design:
     def draws(self) -> int:
         return self.settings.draws or min(-(-_USER_DRAWS // len(self.users)), _MOST_DRAWS)
 
-    def holdout(self, draw: int) -> Holdout:
-        rng = stream(self.seed, "hidden", draw)
-        return hide(self.ratings, self.users, self.hidden, rng)
+    def splitter(self, draw: int, pool: int | None = None) -> RandomSplitter:
+        return RandomSplitter(self.users, self.hidden, self.seed, draw % self.draws, pool, draw)
 
-    def repeated(self, ratings: Ratings, context: Context) -> "Design":
+    def repeated(self, ratings: Ratings, own: Sequence[Recommender] = ()) -> "HoldoutDesign":
         """The same test on other data, as a control needs it."""
-        return Design.of(ratings, context, self.settings.model_copy(update={"hidden": self.hidden}))
+        settings = self.settings.model_copy(update={"hidden": self.hidden})
+        return HoldoutDesign.of(ratings, settings, self.seed, own)
 
 
 def _unanimous(ratings: Ratings) -> bool:

@@ -115,8 +115,9 @@ def method(result: ShoppingResult, protocol: str) -> list[str]:
         f"The store holds the {setup.products:,} most rated products, which have "
         f"{share(setup.coverage)} of all ratings. Their {setup.users:,} most active users have "
         f"rated {share(setup.fill)} of them. Half of these users shop, in a store whose shelves "
-        f"and strips come from {setup.training_users:,} other users. {setup.shoppers:,} shoppers were "
-        f"measured; {setup.left_out:,} users cannot reach a goal and were left out of every store.",
+        f"and strips come from {setup.training_users:,} other users. {setup.shoppers:,} "
+        f"shoppers were measured; {setup.left_out:,} users cannot reach a goal and were left out "
+        "of every store.",
         f"A product matches if it fits the goal and the shopper {liked}, which they learn only by "
         f"opening it. The goals: {goals}. Opening a product costs {costs.visit:g} s and changing "
         f"shelf {costs.switch:g} s.{pages} A strip holds up to {setup.strip_length} products. "

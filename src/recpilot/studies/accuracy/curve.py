@@ -1,24 +1,27 @@
-"""Run the trials of a curve, and turn their outcomes into gains with intervals."""
+"""The learning curve: its trials, and their outcomes as gains with intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from recpilot.arrays import Floats
-from recpilot.evaluation.contest import Contest
-from recpilot.running.runner import Batch, Outcome, Runner
+from recpilot.evaluation.evaluator import Evaluation, Evaluator
+from recpilot.evaluation.splits import LEAST_USERS, TemporalSplitter
+from recpilot.running.runner import Batch, Key, Outcome, Runner
+from recpilot.stats.intervals import Interval
 from recpilot.stats.paired import paired_gains, variance_between_draws
-from recpilot.studies.accuracy.result import Comparison, ModelScore, Point
-from recpilot.studies.accuracy.trials import Plan, pool_trial
-from recpilot.studies.design import LEAST_USERS
+from recpilot.studies.accuracy.figures import Comparison, ModelScore, Point
+from recpilot.studies.accuracy.who_gains import by_history, by_popularity
+from recpilot.studies.design import HoldoutDesign
 
 _MOST_SIZES = 10
 _SMALL_POOL_DRAWS = 3
 
 
 @dataclass(frozen=True)
-class Curve:
+class LearningCurve:
     points: list[Point]
     covariance: Floats
     comparison: Comparison  # at the largest size
@@ -42,70 +45,103 @@ def pool_sizes(users: int) -> list[int]:
     return sorted(round(size) for size in sizes)
 
 
-def pool_trials(plan: Plan, sizes: Sequence[int]) -> Batch:
+def pool_trials(design: HoldoutDesign, sizes: Sequence[int], details: bool = False) -> Batch:
     """The largest first. Small pools differ most from each other, and cost least to repeat."""
     keys = [
         (size, draw)
         for size in reversed(sizes)
-        for draw in range(max(plan.design.draws, _SMALL_POOL_DRAWS * (8 * size <= sizes[-1])))
+        for draw in range(max(design.draws, _SMALL_POOL_DRAWS * (8 * size <= sizes[-1])))
     ]
-    return Batch(pool_trial, plan, keys)
+    return Batch(pool_trial, (design, details), keys)
 
 
-def curve_of(batch: Batch, outcomes: list[Outcome]) -> Curve:
+def pool_trial(shared: tuple[HoldoutDesign, bool], key: Key, rng: np.random.Generator) -> Outcome:
+    """The key is (users in the pool, draw). Nothing fitted or tuned sees past the pool."""
+    (design, details), (size, draw) = shared, key
+    whole = size >= design.user_count
+    splitter = design.splitter(draw, None if whole else size)
+    found = design.evaluator.evaluate(design.ratings, splitter, rng, everyone=whole)
+    assert found is not None
+    outcome = _outcome(found)
+    if whole and details:
+        outcome |= by_history(found, rng) | by_popularity(found)
+    return outcome
+
+
+def time_trial(shared: tuple[HoldoutDesign, float], key: Key, rng: np.random.Generator) -> Outcome:
+    design, share = shared
+    splitter = TemporalSplitter(share, design.settings.test_users)
+    found = design.evaluator.evaluate(design.ratings, splitter, rng)
+    return _outcome(found) if found else {}
+
+
+def _outcome(found: Evaluation[Any]) -> Outcome:
+    (_, scores), *others = found.scores.items()
+    split, actual = found.split, found.split.test.values
+    return {
+        "winners": np.array(found.winners),
+        "pair": np.array([scores[place] for place in found.winners]),
+        "scores": np.array(list(scores.values())),
+        "variance": split.means((actual - split.means(actual).mean()) ** 2).mean(),
+    } | {f"figure {name}": np.array([np.mean(s) for s in of.values()]) for name, of in others}
+
+
+def curve_of(batch: Batch, outcomes: list[Outcome]) -> LearningCurve:
     """From trials whose keys start with a size."""
     by_size: dict[int, list[Outcome]] = {}
     for (size, *_), outcome in zip(batch.keys, outcomes, strict=True):
         by_size.setdefault(size, []).append(outcome)
     sizes = sorted(by_size)
-    return _summarize(batch.shared.design.contest, sizes, [by_size[size] for size in sizes])
+    return _summarize(batch.shared[0].evaluator, sizes, [by_size[size] for size in sizes])
 
 
-def run_curve(plan: Plan, sizes: Sequence[int], runner: Runner, stage: str) -> Curve:
-    batch = pool_trials(plan, sizes)
-    return curve_of(batch, runner.run(stage, *batch))
+def gain_with_all_users(design: HoldoutDesign, runner: Runner, stage: str) -> Interval:
+    batch = pool_trials(design, [design.user_count])
+    return curve_of(batch, runner.run(stage, *batch)).comparison.gain
 
 
-def _summarize(contest: Contest, sizes: Sequence[int], outcomes: list[list[Outcome]]) -> Curve:
+def _summarize(
+    evaluator: Evaluator[Any], sizes: Sequence[int], outcomes: list[list[Outcome]]
+) -> LearningCurve:
     """The intervals hold at once for every size, and for every candidate at the largest."""
-    baselines, candidates = contest.names
-    names, whole = [*baselines, *candidates], outcomes[-1]
+    candidates, whole = evaluator.places("cf"), outcomes[-1]
     pairs = [np.array([outcome["pair"] for outcome in draws]) for draws in outcomes]
     scores = np.mean([outcome["scores"] for outcome in whole], axis=0)
     baseline = [pair[:, 0].mean(axis=0) for pair in pairs]
     model = [pair[:, 1].mean(axis=0) for pair in pairs]
-    luck = [variance_between_draws(pair[:, 0] - pair[:, 1]) for pair in pairs]
-    rivals = np.array([outcome["scores"][len(baselines) :] for outcome in whole]).swapaxes(0, 1)
-    luck += [variance_between_draws(pairs[-1][:, 0] - rival) for rival in rivals]
+    between = [variance_between_draws(pair[:, 0] - pair[:, 1]) for pair in pairs]
+    rivals = np.array([outcome["scores"][candidates] for outcome in whole]).swapaxes(0, 1)
+    between += [variance_between_draws(pairs[-1][:, 0] - rival) for rival in rivals]
     gains, covariance = paired_gains(
         np.column_stack(baseline + baseline[-1:] * len(candidates)),
-        np.column_stack([*model, *scores[len(baselines) :]]),
-        contest.higher_is_better,
-        np.array(luck),
+        np.column_stack([*model, *scores[candidates]]),
+        evaluator.metric.higher_is_better,
+        np.array(between),
     )
     count = len(sizes)
+    own_gains = dict(zip(candidates, gains[count:], strict=True))
     figures = {
         key.removeprefix("figure "): np.mean([outcome[key] for outcome in whole], axis=0)
         for key in whole[0]
         if key.startswith("figure ")
     }
-    winners = [np.bincount(side).argmax() for side in np.array([o["winners"] for o in whole]).T]
+    winners = [int(np.bincount(s).argmax()) for s in np.array([o["winners"] for o in whole]).T]
     comparison = Comparison(
-        measure=contest.measure,
-        baseline=names[winners[0]],
-        model=names[winners[1]],
+        measure=evaluator.metric.name,
+        baseline=evaluator.models[winners[0]].id,
+        model=evaluator.models[winners[1]].id,
         gain=gains[count - 1],
         tested_users=scores.shape[1],
         models=[
             ModelScore(
-                name=name,
-                baseline=place < len(baselines),
+                name=spec.id,
+                baseline=spec.role == "baseline",
                 score=scores[place].mean(),
-                gain=None if place < len(baselines) else gains[count + place - len(baselines)],
+                gain=own_gains.get(place),
                 figures={figure: values[place] for figure, values in figures.items()},
             )
-            for place, name in enumerate(names)
+            for place, spec in enumerate(evaluator.models)
         ],
     )
     points = [Point(at=size, gain=gain) for size, gain in zip(sizes, gains, strict=False)]
-    return Curve(points, covariance[:count, :count], comparison, outcomes)
+    return LearningCurve(points, covariance[:count, :count], comparison, outcomes)

@@ -5,13 +5,13 @@ import numpy as np
 from recpilot.stats.curves import crossing, extrapolate
 from recpilot.stats.intervals import Interval, band
 from recpilot.stats.rounding import roughly
-from recpilot.studies.accuracy.curve import Curve
-from recpilot.studies.accuracy.result import CriticalMass, Forecast, Heterogeneity, Point
+from recpilot.studies.accuracy.curve import LearningCurve
+from recpilot.studies.accuracy.figures import CriticalMass, Forecast, Heterogeneity, Point
 
 _AHEAD = 1.5, 2, 3, 5, 7, 10
 
 
-def critical_mass(curve: Curve, target: float) -> CriticalMass | None:
+def critical_mass(curve: LearningCurve, target: float) -> CriticalMass | None:
     """Where the estimates cross the target. The band's edges give the interval."""
     estimate, low, high = (
         crossing(curve.sizes, [getattr(point.gain, end) for point in curve.points], target)
@@ -25,7 +25,7 @@ def critical_mass(curve: Curve, target: float) -> CriticalMass | None:
     return CriticalMass(estimate=estimate, low=1 if open_end else low, high=high, at_most=at_most)
 
 
-def growth(curve: Curve) -> Interval | None:
+def growth(curve: LearningCurve) -> Interval | None:
     if len(curve.points) < 2:
         return None
     step = np.array([[-1.0, 1.0]])
@@ -33,7 +33,7 @@ def growth(curve: Curve) -> Interval | None:
     return band(rise, step @ curve.covariance[-2:, -2:] @ step.T, curve.comparison.tested_users)[0]
 
 
-def forecast(curve: Curve, target: float) -> Forecast | None:
+def forecast(curve: LearningCurve, target: float) -> Forecast | None:
     """None where a quarter of the data has too few sizes for a back-test."""
     sizes, gains = curve.sizes, np.array([point.gain.estimate for point in curve.points])
 
@@ -61,7 +61,7 @@ def forecast(curve: Curve, target: float) -> Forecast | None:
     )
 
 
-def heterogeneity(curve: Curve) -> Heterogeneity | None:
+def heterogeneity(curve: LearningCurve) -> Heterogeneity | None:
     """How the squared error falls from knowing nothing, to items, to users, to taste."""
     comparison = curve.comparison
     errors = {model.name: model.figures.get("squared_error") for model in comparison.models}

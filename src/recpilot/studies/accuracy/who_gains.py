@@ -1,47 +1,49 @@
 """The gain by the length of a visitor's history, and by the popularity of the item."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
-from recpilot.evaluation.contest import Fitted
-from recpilot.evaluation.holdout import Holdout, shuffled_places
+from recpilot.evaluation.evaluator import Evaluation
+from recpilot.evaluation.splits import Split, shuffled_places
 from recpilot.recommenders.protocol import Histories
 from recpilot.running.runner import Outcome
 from recpilot.stats.paired import paired_gains
-from recpilot.studies.accuracy.result import Point
+from recpilot.studies.accuracy.figures import Point
 
 _LENGTHS = np.array([1, 3, 5, 10, 20, 40, 80])
 _GROUPS = "niche", "middle", "popular"
 
 
-def by_history(pair: Sequence[Fitted], test: Holdout, rng: np.random.Generator) -> Outcome:
+def by_history(found: Evaluation[Any], rng: np.random.Generator) -> Outcome:
     """Cut the same users' histories short. Comparing light with heavy users would confound."""
-    available = test.histories.rated.lengths
+    split = found.split
+    available = split.histories.rated.lengths
     lengths = _LENGTHS[np.median(available) >= _LENGTHS]
     people = np.flatnonzero(available >= lengths[-1])
-    rated = test.histories.rated.take(people)
+    rated = split.histories.rated.take(people)
     places = np.tile(shuffled_places(rated, rng), len(lengths))
     # One call for all lengths, so that a model works out its similarities once.
     copies = np.tile(people, len(lengths))
-    full = test.histories.rated.take(copies)
+    full = split.histories.rated.take(copies)
     kept = places < np.repeat(lengths, len(rated.columns))
     short = CSR.gather(full.rows[kept], full.columns[kept], full.values[kept], len(copies))
-    hidden = test.hidden.take(copies)
-    histories = Histories(short, test.histories.users[copies])
-    times = test.hidden._replace(values=test.times).take(copies).values
-    cut = Holdout(test.known, histories, hidden, np.zeros(len(times), np.int32), times)
-    scores = [hidden.sums(entrant.measure(cut).parts).reshape(len(lengths), -1) for entrant in pair]
-    return {"history lengths": lengths, "by history": np.array(scores)}
+    test = split.test.take(copies)
+    histories = Histories(short, split.histories.users[copies])
+    times = split.test._replace(values=split.times).take(copies).values
+    cut = Split(split.train, histories, test, np.zeros(len(times), np.int32), times)
+    scores = [test.sums(found.fitted[place](cut).parts) for place in found.winners]
+    return {"history lengths": lengths, "by history": np.reshape(scores, (2, len(lengths), -1))}
 
 
-def by_popularity(pair: Sequence[Floats], test: Holdout) -> Outcome:
-    """Three groups of items that each hold a third of the hidden ratings."""
-    counts = test.known.by_item.lengths[test.hidden.columns]
+def by_popularity(found: Evaluation[Any]) -> Outcome:
+    """Three groups of items that each hold a third of the test ratings."""
+    split, pair = found.split, [found.predictions[place].parts for place in found.winners]
+    counts = split.train.by_item.lengths[split.test.columns]
     groups = np.searchsorted(np.quantile(counts, [1 / 3, 2 / 3]), counts)
-    scores = [[test.hidden.sums(parts * (groups == g)) for g in range(3)] for parts in pair]
+    scores = [[split.test.sums(parts * (groups == g)) for g in range(3)] for parts in pair]
     return {"by popularity": np.array(scores)}
 
 

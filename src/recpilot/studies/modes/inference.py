@@ -4,11 +4,11 @@ import numpy as np
 
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.holdout import sample
+from recpilot.evaluation.splits import sample
 from recpilot.recommenders.mode_inference import MOST_RATINGS, ModeInference
 from recpilot.running.runner import Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, mean_interval
-from recpilot.studies.modes.result import Inference
+from recpilot.studies.modes.figures import Inference
 
 _FOLDS, _MOST_USERS = 4, 500  # a fold
 

@@ -1,9 +1,9 @@
-"""The default modes study."""
+"""The modes study."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
@@ -14,15 +14,19 @@ from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.stats.verdicts import helps
 from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
-from recpilot.studies.design import Design
-from recpilot.studies.evidence import TOO_THIN, TOO_WIDE
+from recpilot.studies.design import HoldoutDesign, HoldoutSettings
+from recpilot.studies.modes.figures import ModesArm, ModesFigures
 from recpilot.studies.modes.inference import measure_inference
-from recpilot.studies.modes.result import Arm, ModesResult, ModesVerdict
-from recpilot.studies.modes.settings import ModesSettings
 from recpilot.studies.modes.trials import modes_trial
 
 MOST_MODES = 200
-_SIZE_ALONE = "Shuffled mode labels gain about as much, so the gain may not come from the modes."
+
+
+class ModesSettings(HoldoutSettings):
+    last_ratings: int = Field(
+        5, ge=1, le=50, description="Ratings of a visitor from which their mode is inferred"
+    )
+    details: bool = Field(True, description="Also test mode inference, and find what is needed")
 
 
 class _Scores(NamedTuple):
@@ -32,48 +36,37 @@ class _Scores(NamedTuple):
     fallback_share: float
 
 
-def run(ratings: Ratings, context: Context, settings: ModesSettings) -> ModesResult:
+def run(ratings: Ratings, context: Context, settings: ModesSettings) -> ModesFigures:
     if len(ratings.mode_ids) < 2:
-        raise UnsuitableDataError(
-            "No column says in what situation each row arose, such as browsing or searching. "
-            "If one does, name it with --mode-column."
-        )
+        raise UnsuitableDataError("one_mode")
     if len(ratings.mode_ids) > MOST_MODES:
-        raise UnsuitableDataError(
-            f"The mode column has {len(ratings.mode_ids):,} values, and the limit is {MOST_MODES}."
-        )
+        raise UnsuitableDataError("many_modes", found=len(ratings.mode_ids), limit=MOST_MODES)
     target, runner = context.target, context.runner
-    design = Design.of(ratings, context, settings)
+    design = HoldoutDesign.of(ratings, settings, runner.seed, context.recommenders)
     real = _scores(design, runner, "Modes")
     shuffled = _scores(design, runner, "Modes: shuffled labels", shuffled=True)
-    effects = _mode_effects(real.users, shuffled.users, design.contest.higher_is_better)
+    effects = _mode_effects(real.users, shuffled.users, design.evaluator.metric.higher_is_better)
     separate, blend = (
-        Arm(gain=gain, shuffled_gain=placebo, mode_effect=effect)
+        ModesArm(gain=gain, shuffled_gain=placebo, mode_effect=effect)
         for gain, placebo, effect in zip(real.gains, shuffled.gains, effects, strict=True)
     )
 
     def detect(planted: Ratings, stage: str) -> Interval:
-        other = design.repeated(planted, replace(context, recommenders=()))
-        return _larger(_scores(other, runner, stage).gains)
+        return _larger(_scores(design.repeated(planted), runner, stage).gains)
 
-    check = PositiveControl(ratings, detect, "Modes", runner.seed, target, mode_effect=1)
+    positive = PositiveControl(ratings, detect, "Modes", runner.seed, target, mode_effect=1)
     best = _larger(real.gains)
-    control = None if helps(best, target) else check.run()
-    verdict = decide(separate, blend, target, bool(control and control.passed))
-    reason = needs = inference = None
-    if verdict == "cannot_tell":
-        reason = _SIZE_ALONE if not control else TOO_THIN if best.high < target else TOO_WIDE
-        needs = check.needs(best, control) if control and settings.details else None
+    control = None if helps(best, target) else positive.run()
+    unsettled = control and (max(gain.high for gain in real.gains) >= target or not control.passed)
+    needs = inference = None
     if settings.details:
+        needs = positive.needs(best, control) if control and unsettled else None
         inference = measure_inference(ratings, settings.last_ratings, runner)
-    return ModesResult(
-        verdict=verdict,
-        reason=reason,
+    return ModesFigures(
         target=target,
-        measure=design.contest.measure,
+        measure=design.evaluator.metric.name,
         separate=separate,
         blend=blend,
-        pooling={"pool": 1.0, "separate": 0.0}.get(verdict, real.pooling),
         learned_pooling=real.pooling,
         fallback_share=real.fallback_share,
         tested_users=len(design.users),
@@ -84,24 +77,11 @@ def run(ratings: Ratings, context: Context, settings: ModesSettings) -> ModesRes
     )
 
 
-def decide(separate: Arm, blend: Arm, target: float, control_passed: bool) -> ModesVerdict:
-    """Separating is the simpler to build, so a blend must be worth the target more."""
-    apart, blended = (
-        helps(arm.gain, target) and arm.mode_effect.low > 0 for arm in (separate, blend)
-    )
-    if blended and not (apart and blend.gain.estimate - separate.gain.estimate < target):
-        return "blend"
-    if apart:
-        return "separate"
-    small = max(separate.gain.high, blend.gain.high) < target
-    return "pool" if small and control_passed else "cannot_tell"
-
-
 def _larger(gains: list[Interval]) -> Interval:
     return max(gains, key=lambda gain: gain.estimate)
 
 
-def _scores(design: Design, runner: Runner, stage: str, shuffled: bool = False) -> _Scores:
+def _scores(design: HoldoutDesign, runner: Runner, stage: str, shuffled: bool = False) -> _Scores:
     keys = [(int(shuffled), draw) for draw in range(design.draws)]
     outcomes = runner.run(stage, modes_trial, design, keys)
     scores, pooling, fallback = (
@@ -109,8 +89,10 @@ def _scores(design: Design, runner: Runner, stage: str, shuffled: bool = False) 
         for key in ("scores", "pooling", "fallback")
     )
     draws = np.array([outcome["scores"] for outcome in outcomes])
-    luck = np.array([variance_between_draws(draws[:, 0] - draws[:, arm]) for arm in (1, 2)])
-    gains = paired_gains(scores[[0, 0]].T, scores[1:].T, design.contest.higher_is_better, luck)
+    between = np.array([variance_between_draws(draws[:, 0] - draws[:, arm]) for arm in (1, 2)])
+    gains = paired_gains(
+        scores[[0, 0]].T, scores[1:].T, design.evaluator.metric.higher_is_better, between
+    )
     return _Scores(scores.T, gains.intervals, float(pooling), float(fallback))
 
 

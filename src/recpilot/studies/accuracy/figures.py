@@ -1,9 +1,8 @@
-"""The `accuracy` key of results.json."""
+"""What the accuracy study measures."""
 
 from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval
-from recpilot.stats.verdicts import Verdict
-from recpilot.studies.evidence import Control, Needs
+from recpilot.studies.controls import Control, Needs
 from recpilot.studies.study_result import Records, StudyResult
 
 
@@ -60,12 +59,11 @@ class Heterogeneity(Frozen):
     noise: float  # what no model predicted
 
 
-class AccuracyResult(Comparison, StudyResult):
-    verdict: Verdict
-    reason: str | None = None  # why the verdict is cannot_tell
+class AccuracyFigures(Comparison, StudyResult):
     target: float
     critical_mass: CriticalMass | None
     gain_over_bias: Interval | None = None
+    gains_over_baselines: dict[str, Interval] = {}  # of the best CF over each one
     eligible_users: int
     twins: int  # users left out because their history repeats another's
     hidden: int
@@ -80,6 +78,7 @@ class AccuracyResult(Comparison, StudyResult):
     by_popularity: list[Point] = []
     time_split: Comparison | None = None
     lists: Comparison | None = None  # for ratings: top-n lists of what people liked
+    modes_apart: bool | None = None  # by the modes study, where this one finds no sure gain
     user_scores: list[tuple[float, float]]  # baseline and CF; sorted, so that they name nobody
 
     def tables(self) -> dict[str, Records]:

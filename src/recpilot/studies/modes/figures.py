@@ -1,16 +1,12 @@
-"""The `modes` key of results.json."""
-
-from typing import Literal, TypeAlias
+"""What the modes study measures."""
 
 from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval
-from recpilot.studies.evidence import Control, Needs
+from recpilot.studies.controls import Control, Needs
 from recpilot.studies.study_result import Records, StudyResult
 
-ModesVerdict: TypeAlias = Literal["pool", "separate", "blend", "cannot_tell"]
 
-
-class Arm(Frozen):
+class ModesArm(Frozen):
     """One way to keep the modes apart, as a gain over pooling them."""
 
     gain: Interval
@@ -28,14 +24,11 @@ class Inference(Frozen):
     advantage: Interval
 
 
-class ModesResult(StudyResult):
-    verdict: ModesVerdict
-    reason: str | None = None  # why the verdict is cannot_tell
+class ModesFigures(StudyResult):
     target: float
     measure: str
-    separate: Arm
-    blend: Arm
-    pooling: float  # the setting for `ModeAware` that follows from the verdict
+    separate: ModesArm
+    blend: ModesArm
     learned_pooling: float  # the blend's weight on the model of all modes
     fallback_share: float  # of ratings in modes too small for a model of their own
     tested_users: int

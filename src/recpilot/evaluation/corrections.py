@@ -1,6 +1,7 @@
 """Corrections that are learned on validation ratings, for baselines and CF alike.
 
-Without them CF can win with no taste at all, merely by learning that ratings pile up at the top.
+Without them CF can win with no taste at all, merely by learning that ratings pile up at the top,
+or that people who visit at the same time rate alike.
 """
 
 from typing import NamedTuple
@@ -8,8 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.data.ids import UNKNOWN
+from recpilot.data.periods import Periods, spans_time
+from recpilot.data.ratings import Ratings
+from recpilot.evaluation.splits import Split
+from recpilot.recommenders.bias import Offsets
 
 _KNOTS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
+_DRIFT_PERIODS = 3, 12, 48  # each divides the last
+_DAMPING = 5
 
 
 def _regress(design: Floats, targets: Floats, prior: Floats, doubt: Floats) -> Floats:
@@ -58,3 +66,29 @@ class Calibration(NamedTuple):
     def __call__(self, predicted: Floats) -> Floats:
         calibrated: Floats = np.interp(predicted, self.knots, self.levels)
         return calibrated
+
+
+def drifts(split: Split) -> Floats:
+    """How far each test rating's item stood from Bias then. A column a length of period."""
+    items = split.test.columns[:, None]
+    found = np.zeros((len(items), len(_DRIFT_PERIODS)))
+    for place, (periods, *tables) in enumerate(split.train.derived(_residuals_by_period)):
+        near, weights = periods.around(split.times)
+        total, count = ((weights * table[near, items]).sum(axis=1) for table in tables)
+        found[:, place] = total / (count + _DAMPING)
+    return np.where(items == UNKNOWN, 0, found)
+
+
+def _residuals_by_period(ratings: Ratings) -> list[tuple[Periods, Floats, Floats]]:
+    if not spans_time(ratings):
+        return []
+    residuals = ratings.derived(Offsets).split(ratings.by_user)[1]
+    if len(residuals) < len(ratings):
+        residuals = residuals[ratings.pairs]
+    finest = Periods(ratings, _DRIFT_PERIODS[-1])
+    sums, counts = finest.totals(residuals), finest.totals()
+    return [
+        (Periods(ratings, count), sums.reshape(shape).sum(1), counts.reshape(shape).sum(1))
+        for count in _DRIFT_PERIODS
+        for shape in [(count, -1, finest.width)]
+    ]

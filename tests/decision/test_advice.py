@@ -1,9 +1,12 @@
 import pytest
 
-from recpilot.studies.accuracy.result import AccuracyResult, Forecast
-from recpilot.studies.advice import advise
-from recpilot.studies.evidence import Needs
-from recpilot.studies.shopping.result import ShoppingResult
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.advice import advise
+from recpilot.decision.results import Result
+from recpilot.decision.shopping import ShoppingResult
+from recpilot.report.advice import worded_advice
+from recpilot.studies.accuracy.figures import Forecast
+from recpilot.studies.controls import Needs
 from recpilot.studies.study_result import Skipped
 
 
@@ -36,6 +39,9 @@ def test_the_first_rule_that_fits_decides(accuracy, reached, shopping, decision,
     store = ShoppingResult.model_construct(
         verdict=shopping, rival="sorted shelves", strip="a clever strip"
     )
-    advice = advise(tested if accuracy else skipped, store if shopping else skipped)
+    result = Result.model_construct(
+        accuracy=tested if accuracy else skipped, shopping=store if shopping else skipped
+    )
+    advice = worded_advice(advise(result), result)
     assert advice.decision == decision
     assert words in advice.headline + advice.next_step

@@ -5,23 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from recpilot.data.ratings import Ratings
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.assessment import run_studies
+from recpilot.decision.results import DomainGap, DomainsResult
+from recpilot.decision.settings import Settings
 from recpilot.errors import InputError
 from recpilot.papers.im import domains as im
 from recpilot.papers.im.result import ImResult
-from recpilot.recommenders.protocol import Recommender
-from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval
-from recpilot.studies.accuracy.result import AccuracyResult
-from recpilot.studies.assessment import run_studies
-from recpilot.studies.result import Difference, DomainsResult
-from recpilot.studies.settings import Settings
+from recpilot.studies.context import Context
 
 
 def compare_domains(
-    domains: Mapping[str, Ratings],
-    settings: Settings,
-    runner: Runner,
-    recommenders: tuple[Recommender, ...] = (),
+    domains: Mapping[str, Ratings], settings: Settings, context: Context
 ) -> DomainsResult:
     if len(domains) < 2:
         raise InputError("A comparison needs two sets of ratings or more.")
@@ -31,10 +27,10 @@ def compare_domains(
             "Read all the files as clicks with --feedback implicit."
         )
     if settings.protocol == "paper":
-        shared = im.common_settings(domains.values(), settings.im)
+        shared = im.common_settings(domains.values(), settings.of("im"))
         settings = settings.model_copy(update={"im": shared})
     results = {
-        name: run_studies(ratings, ["accuracy"], settings, runner, recommenders)
+        name: run_studies(ratings, ["accuracy"], settings, context)
         for name, ratings in domains.items()
     }
     papers = {name: r.im for name, r in results.items() if isinstance(r.im, ImResult)}
@@ -49,7 +45,7 @@ def compare_domains(
         common_size=size,
         gains_at_common_size=gains,
         differences=[
-            Difference(
+            DomainGap(
                 domain=name,
                 gain_at_common_size=_less(gains[name], gains[names[0]]),
                 growth=_growth_gap(tested[name], tested[names[0]]),

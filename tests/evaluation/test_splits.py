@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recpilot as rp
-from recpilot.evaluation.calibration import Calibration
-from recpilot.evaluation.holdout import eligible, hide, hide_future, validation
-from recpilot.evaluation.list_contest import ListContest
-from recpilot.evaluation.rating_contest import RatingContest
+from recpilot.evaluation.corrections import Calibration
+from recpilot.evaluation.models import ranking_evaluator, rating_evaluator
+from recpilot.evaluation.splits import TemporalSplitter, eligible, hold_out, validation
 from recpilot.studies.modes.trials import predict_arms
 
 
@@ -21,11 +20,11 @@ def pairs(users, items):
 def test_an_item_is_hidden_in_all_modes_and_nothing_is_lost(seed, modes, count):
     ratings = rp.generate(users=15, items=20, density=0.5, activity=0.5, modes=modes, seed=seed)
     users = eligible(ratings, count)
-    test = hide(ratings, users, count, np.random.default_rng(seed))
-    hidden = pairs(users[test.hidden.rows], test.hidden.columns)
+    test = hold_out(ratings, users, count, np.random.default_rng(seed))
+    hidden = pairs(users[test.test.rows], test.test.columns)
     assert len(hidden) == count * len(users)
-    assert not hidden & pairs(test.known.users, test.known.items)
-    assert len(test.known) + len(test.hidden.values) == len(ratings)
+    assert not hidden & pairs(test.train.users, test.train.items)
+    assert len(test.train) + len(test.test.values) == len(ratings)
     assert (test.histories.rated.lengths >= 3).all()
 
 
@@ -33,16 +32,16 @@ def test_changing_hidden_ratings_in_any_mode_changes_no_prediction():
     ratings = rp.generate(users=80, items=40, density=0.4, modes=2, mode_effect=0.5)
 
     def holdout(ratings):
-        return hide(ratings, eligible(ratings, 4), 4, np.random.default_rng(0))
+        return hold_out(ratings, eligible(ratings, 4), 4, np.random.default_rng(0))
 
     def predictions(ratings):
         test = holdout(ratings)
-        tuning = validation(test.known, np.random.default_rng(1))
-        lineup = RatingContest().tune(tuning)
-        pooled = [entrant.refit(test.known).predict(test)[0] for entrant in lineup.entrants]
-        return np.vstack([*pooled, predict_arms(RatingContest(), tuning, test, [0, 1])[0]])
+        tuning = validation(test.train, np.random.default_rng(1))
+        selection = rating_evaluator().select(tuning)
+        pooled = [tuned.fit(test.train)(test).values for tuned in selection.tuned]
+        return np.vstack([*pooled, predict_arms(rating_evaluator(), tuning, test, [0, 1])[0]])
 
-    hidden = holdout(ratings.with_values(np.arange(len(ratings)))).hidden.values.astype(int)
+    hidden = holdout(ratings.with_values(np.arange(len(ratings)))).test.values.astype(int)
     changed = ratings.values.copy()
     changed[hidden] = 6 - changed[hidden]
     assert np.array_equal(predictions(ratings), predictions(ratings.with_values(changed)))
@@ -63,11 +62,11 @@ def test_an_item_from_after_the_split_affects_no_prediction(implicit):
             users, np.where(late, newcomer, items), ratings.values, times=ratings.times
         )
         data = replace(data, implicit=True, values=np.ones(len(data))) if implicit else data
-        test = hide_future(data, 0.2, 1000, np.random.default_rng(0))
-        assert newcomer not in test.known.item_ids.labels
-        contest = ListContest(timed=True) if implicit else RatingContest()
-        lineup = contest.tune(validation(test.known, np.random.default_rng(1)))
-        return [test.hidden.sums(e.refit(test.known).measure(test).parts) for e in lineup.entrants]
+        test = TemporalSplitter(0.2, 1000).split(data, np.random.default_rng(0))
+        assert newcomer not in test.train.item_ids.labels
+        evaluator = ranking_evaluator(timed=True) if implicit else rating_evaluator()
+        selection = evaluator.select(validation(test.train, np.random.default_rng(1)))
+        return [test.test.sums(e.fit(test.train)(test).parts) for e in selection.tuned]
 
     # The two names sort first and last, so any leak through the numbering would show.
     assert np.allclose(scores("a"), scores("z"), rtol=0, atol=1e-12)
@@ -91,11 +90,11 @@ def test_calibration_learns_a_ceiling():
 
 def test_an_item_that_no_model_knows_stays_in_the_score():
     ratings = rp.generate(users=60, items=30, density=0.5)
-    test = hide(ratings, eligible(ratings, 1), 1, np.random.default_rng(0))
-    unknown = replace(test, hidden=test.hidden._replace(columns=test.hidden.columns * 0 - 1))
-    for entrant in RatingContest().tune(validation(test.known, np.random.default_rng(1))).entrants:
-        measured = entrant.refit(test.known).measure(unknown)
-        assert measured.figures["fallback_share"] == 1
+    test = hold_out(ratings, eligible(ratings, 1), 1, np.random.default_rng(0))
+    unknown = replace(test, test=test.test._replace(columns=test.test.columns * 0 - 1))
+    for tuned in rating_evaluator().select(validation(test.train, np.random.default_rng(1))).tuned:
+        measured = tuned.fit(test.train)(unknown)
+        assert measured.silent.all()
         assert np.count_nonzero(measured.parts > 0) == test.size
 
 
@@ -105,7 +104,7 @@ def test_adding_a_constant_to_ratings_leaves_every_mad_alone(scale, shift):
     moved = replace(ratings, values=ratings.values + shift, scale=tuple(np.add(scale, shift)))
 
     def errors(ratings):
-        lineup = RatingContest().tune(validation(ratings, np.random.default_rng(0)))
-        return [entrant.merits.mean() for entrant in lineup.entrants]
+        selection = rating_evaluator().select(validation(ratings, np.random.default_rng(0)))
+        return [tuned.scores.mean() for tuned in selection.tuned]
 
     assert errors(moved) == pytest.approx(errors(ratings), abs=1e-4)

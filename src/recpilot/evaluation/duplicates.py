@@ -4,13 +4,13 @@ import numpy as np
 
 from recpilot.arrays import Ints
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.holdout import eligible
+from recpilot.evaluation.splits import eligible
 
 _TELLING = 10  # fewer items can be the same by chance
 _COMMON = 0.25  # past this share of those who can be tested, agreeing is simply what these users do
 
 
-def copies(ratings: Ratings) -> Ints:
+def duplicate_users(ratings: Ratings) -> Ints:
     """The users whose long history repeats an earlier user's, unless that is common."""
     rated = ratings.by_user
     users = np.flatnonzero(rated.lengths >= _TELLING)

@@ -3,19 +3,14 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, create_model
 
+from recpilot.decision.results import STUDIES
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen, explain
-from recpilot.papers.im.settings import ImSettings
-from recpilot.studies.accuracy.settings import AccuracySettings
-from recpilot.studies.modes.settings import ModesSettings
-from recpilot.studies.shopping.settings import ShoppingSettings
-
-ProtocolName: TypeAlias = Literal["default", "paper"]
-DEFAULT_TARGET = 0.01
+from recpilot.studies.context import DEFAULT_TARGET
 
 
 def _fraction(target: float) -> float:
@@ -25,21 +20,29 @@ def _fraction(target: float) -> float:
 
 
 class Settings(Frozen):
-    seed: int = Field(0, ge=0)
-    protocol: ProtocolName = "default"
-    target: Annotated[float, AfterValidator(_fraction)] = DEFAULT_TARGET
-    accuracy: AccuracySettings = Field(default_factory=AccuracySettings)
-    modes: ModesSettings = Field(default_factory=ModesSettings)
-    shopping: ShoppingSettings = Field(default_factory=ShoppingSettings)
-    im: ImSettings = Field(default_factory=ImSettings)
+    """`load` adds a table for each study."""
 
-    @classmethod
-    def load(cls, config: str | Path | None = None, **given: Any) -> "Settings":
+    seed: int = Field(0, ge=0)
+    protocol: Literal["default", "paper"] = "default"
+    target: Annotated[float, AfterValidator(_fraction)] = DEFAULT_TARGET
+
+    def of(self, study: str) -> Any:
+        return getattr(self, study)
+
+    @staticmethod
+    def load(config: str | Path | None = None, **given: Any) -> "Settings":
         """The file's values, under those given. None means "not given"."""
         try:
-            return cls.model_validate(_merged({} if config is None else _read(Path(config)), given))
+            values = _merged({} if config is None else _read(Path(config)), given)
+            return _WithTables.model_validate(values)
         except ValidationError as error:
             raise explain(error) from None
+
+
+_TABLES: dict[str, Any] = {
+    name: (study.settings, Field(default_factory=study.settings)) for name, study in STUDIES.items()
+}
+_WithTables: type[Settings] = create_model("Settings", __base__=Settings, **_TABLES)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,0 +1,143 @@
+"""What a run saves as results.json. A study is registered by its field of `Result`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias
+
+from recpilot.data.ratings import Ratings
+from recpilot.data.summary import Summary
+from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.accuracy import decide as decide_accuracy
+from recpilot.decision.modes import ModesResult
+from recpilot.decision.modes import decide as decide_modes
+from recpilot.decision.shopping import AhnResult, ShoppingResult
+from recpilot.decision.shopping import decide as decide_shopping
+from recpilot.frozen import Frozen
+from recpilot.papers.ahn import study as ahn
+from recpilot.papers.im import study as im
+from recpilot.papers.im.domains import DomainTests
+from recpilot.papers.im.result import ImResult
+from recpilot.papers.im.settings import ImSettings
+from recpilot.stats.intervals import Interval
+from recpilot.studies.accuracy import study as accuracy
+from recpilot.studies.context import Context
+from recpilot.studies.modes import study as modes
+from recpilot.studies.shopping import study as shopping
+from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.study_result import Records, Skipped, StudyResult
+
+FORMAT_VERSION = 2
+Measure: TypeAlias = Callable[[Ratings, Context, Any], StudyResult]  # the last is its settings
+
+
+@dataclass(frozen=True)
+class Study:
+    """How a field of `Result` is filled. Its name also names its settings and its report module."""
+
+    run: Measure | None
+    settings: type[Frozen] = Frozen
+    decide: Callable[..., StudyResult] = lambda figures: figures
+    # `decide` gets a keyword for each: a function that gives that study's result, asked for or not.
+    consults: tuple[str, ...] = ()
+    paper: Measure | None = None  # takes the place of `run` under the paper protocol
+    joins: tuple[str, ...] = ()  # it is asked for with any of these
+
+
+_ACCURACY = Study(accuracy.run, accuracy.AccuracySettings, decide_accuracy, consults=("modes",))
+_MODES = Study(modes.run, modes.ModesSettings, decide_modes)
+_SHOPPING = Study(shopping.run, ShoppingSettings, decide_shopping, paper=ahn.run)
+_IM = Study(None, ImSettings, paper=im.run, joins=("accuracy", "modes"))
+
+
+class Advice(Frozen):
+    decision: str  # the name of a rule in `advice.RULES`
+    headline: str = ""  # `report` words both
+    next_step: str = ""
+
+
+class Run(Frozen):
+    versions: dict[str, str]
+    seed: int
+    # Plain values, so that saved results outlive any change to the settings.
+    settings: dict[str, Any]
+    input_hash: str
+    seconds: dict[str, float]
+
+
+class Result(StudyResult):
+    """A study that was not asked for is None."""
+
+    format_version: Literal[2] = 2
+    advice: Advice | None = None
+    data: Summary
+    accuracy: Annotated[AccuracyResult | Skipped | None, _ACCURACY] = None
+    modes: Annotated[ModesResult | Skipped | None, _MODES] = None
+    shopping: Annotated[ShoppingResult | AhnResult | Skipped | None, _SHOPPING] = None
+    im: Annotated[ImResult | Skipped | None, _IM] = None
+    run: Run
+
+    def studies(self) -> dict[str, StudyResult]:
+        return {name: found for name, found in self if isinstance(found, StudyResult)}
+
+    def tables(self) -> dict[str, Records]:
+        studies = self.studies().values()
+        return {name: rows for study in studies for name, rows in study.tables().items() if rows}
+
+
+STUDIES = {
+    name: how
+    for name, field in Result.model_fields.items()
+    for how in field.metadata
+    if isinstance(how, Study)
+}
+ALL_STUDIES = tuple(name for name, study in STUDIES.items() if not study.joins)
+
+
+class DomainGap(Frozen):
+    """A later domain's figure less the first's."""
+
+    domain: str
+    gain_at_common_size: Interval
+    growth: Interval | None
+
+
+class DomainsResult(StudyResult):
+    """Domains side by side, at the size of the smallest."""
+
+    format_version: Literal[2] = 2
+    domains: dict[str, Result]
+    common_size: int | None = None
+    gains_at_common_size: dict[str, Interval] = {}
+    differences: list[DomainGap] = []
+    im: DomainTests | None = None
+
+    def tables(self) -> dict[str, Records]:
+        tables: dict[str, Records] = {}
+        for domain, result in self.domains.items():
+            for name, rows in result.tables().items():
+                tables.setdefault(name, []).extend({"domain": domain} | row for row in rows)
+        return tables | (self.im.tables() if self.im else {})
+
+
+def migrated(saved: dict[str, Any]) -> dict[str, Any]:
+    """Saved results of any earlier format, in the present one. Their sentences are kept."""
+    if "domains" in saved:
+        domains = {name: migrated(result) for name, result in saved["domains"].items()}
+        return saved | {"domains": domains, "format_version": FORMAT_VERSION}
+    for version in range(saved["format_version"], FORMAT_VERSION):
+        saved = _MIGRATIONS[version](saved) | {"format_version": version + 1}
+    return saved
+
+
+def _from_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record checks or codes, so those keep their defaults."""
+    store = saved.get("shopping")
+    if store and "skipped" not in store:
+        for part in [store["setup"], *(store.get("extras") or {}).get("sizes", [])]:
+            part["training_users"] = part.pop("builders")
+        for empty in ("searched", "conditions", "noise") if store["protocol"] == "default" else ():
+            store.pop(empty, None)
+    return saved
+
+
+_MIGRATIONS = {1: _from_1}
