@@ -16,8 +16,7 @@ from recpilot.evaluation.corrections import Calibration, drifts, weights_of
 from recpilot.evaluation.evaluator import Metric
 from recpilot.evaluation.metrics import rank_errors
 from recpilot.evaluation.splits import Split
-from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.logistic_bias import LogisticBias
+from recpilot.recommenders.bias import Bias, LogisticBias
 from recpilot.recommenders.protocol import Recommender, Scorer
 
 SLOPES = Bias(slopes=True)

@@ -18,7 +18,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.model import Model
-from recpilot.recommenders.protocol import Histories, Lister, name_of, predicts_ratings
+from recpilot.recommenders.protocol import Histories, name_of, predicts_ratings
 from recpilot.recommenders.score_scale import Probe, ScoreScale
 
 # One lock for all models, since they may share a library and do share the global generators.
@@ -255,7 +255,7 @@ class RatingScorer:
 DEPTH = 100  # the longest strip; a longer top-n list is filled by the fallback, and counted
 
 
-def listed_scores(caller: Caller, model: Lister, ratings: Ratings, histories: Histories) -> Floats:
+def listed_scores(caller: Caller, model: Any, ratings: Ratings, histories: Histories) -> Floats:
     """A row a person: scores that fall with the place in their list, and NaN off the list."""
     labels = ratings.item_ids.labels
     starts, items, values = (column.tolist() for column in histories.rated)
@@ -275,7 +275,7 @@ def listed_scores(caller: Caller, model: Lister, ratings: Ratings, histories: Hi
     return scores
 
 
-def _ask(model: Lister, history: dict[str, float], item_count: int) -> object:
+def _ask(model: Any, history: dict[str, float], item_count: int) -> object:
     # Longer by the history, for models that do not leave it out.
     n = min(DEPTH + len(history), item_count)
     answer: object = model.recommend(history, n)

@@ -1,6 +1,5 @@
 """What a recommender must do to enter every study."""
 
-from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -44,13 +43,6 @@ class Scorer(Protocol):
         That is a predicted rating or, for clicks, any score where higher is better. NaN means
         "no opinion": the caller then falls back, and counts it.
         """
-
-
-class Lister(Protocol):
-    """A fitted outside model that speaks in outside ids. The guard makes a `Scorer` of it."""
-
-    def recommend(self, history: dict[str, float], n: int) -> Iterable[object]:
-        """Up to `n` item ids, or (id, score) pairs, best first."""
 
 
 @runtime_checkable

@@ -11,7 +11,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
-from recpilot.kernels.reference_group import running_means
+from recpilot.kernels.neighbors import running_means
 from recpilot.kernels.threads import in_blocks
 from recpilot.recommenders.item_average import ItemAverage
 from recpilot.recommenders.model import Model

@@ -5,7 +5,7 @@ import numpy as np
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.evaluation.splits import sample
-from recpilot.recommenders.mode_inference import MOST_RATINGS, ModeInference
+from recpilot.recommenders.mode_aware import MOST_RATINGS, ModeInference
 from recpilot.running.runner import Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.studies.modes.figures import Inference
