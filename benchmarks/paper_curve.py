@@ -12,7 +12,7 @@ from recpilot.kernels.threads import cores
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.running.runner import Runner
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 
 def main() -> None:

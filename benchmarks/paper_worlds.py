@@ -11,7 +11,7 @@ from recpilot import generate
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.running.runner import Runner
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 # Users, ratings a user in each mode, items, and the share of taste that is a mode's own.
 CASES = {

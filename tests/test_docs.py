@@ -12,9 +12,8 @@ from example_files import write_example
 
 import recpilot
 from recpilot.cli.app import app
-from recpilot.decision.results import Result
-from recpilot.studies.accuracy.study import AccuracySettings
-from recpilot.studies.modes.study import ModesSettings
+from recpilot.decision.results import STUDIES, Result
+from recpilot.service.settings import PilotSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -59,14 +58,31 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_every_command_flag_name_and_key_is_in_the_manual():
+def entries(page):
+    """What the first cells of a page's tables name, each up to its first dot or argument."""
+    cells = re.findall(r"^\|([^|]*)\|", (ROOT / "docs" / page).read_text(), re.MULTILINE)
+    return set(re.findall(r"`((?:recpilot )?[\w-]+)[^`]*`", " ".join(cells)))
+
+
+def test_every_command_has_its_own_entry_and_every_flag_is_in_the_manual():
     commands = typer.main.get_command(app).commands
-    names = [f"recpilot {name}" for name in commands]
-    names += [o for c in commands.values() for p in c.params for o in p.opts if o.startswith("--")]
-    names += recpilot.__all__
-    for model in (AccuracySettings, ModesSettings, Result):
-        names += [f"`{field}`" for field in model.model_fields]
-    assert [name for name in names if name not in MANUAL] == []
+    assert {f"recpilot {name}" for name in commands} - entries("cli.md") == set()
+    flags = {o for c in commands.values() for p in c.params for o in p.opts if o.startswith("--")}
+    assert flags - set(re.findall(r"--[\w-]+", MANUAL)) == set()
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_setting_has_its_own_entry(study):
+    """On the study's own page, or else beside the commands."""
+    page = f"{study}.md" if (ROOT / "docs" / f"{study}.md").exists() else "cli.md"
+    assert set(STUDIES[study].settings.model_fields) - entries(page) == set()
+
+
+def test_every_key_has_its_own_entry_and_every_name_is_in_the_manual():
+    assert set(Result.model_fields) - entries("results.md") == set()
+    shown = re.findall(r"^(\w+) = |\[(\w+)\]", (ROOT / "docs/pilot.md").read_text(), re.MULTILINE)
+    assert set(PilotSettings.model_fields) - set(map("".join, shown)) == set()
+    assert [name for name in recpilot.__all__ if not re.search(rf"\b{name}\b", MANUAL)] == []
 
 
 def test_the_type_stub_lists_the_public_names():

@@ -7,8 +7,7 @@ from typing import Any
 
 from recpilot.adapters import adapted
 from recpilot.data.ratings import Ratings
-from recpilot.decision.assessment import run_studies
-from recpilot.decision.domains import compare_domains
+from recpilot.decision.assessment import compare_domains, run_studies
 from recpilot.decision.results import ALL_STUDIES
 from recpilot.decision.settings import Settings
 from recpilot.errors import InputError
@@ -21,7 +20,7 @@ from recpilot.report.saving import Assessment, Domains
 from recpilot.running.checkpoints import FOLDER, Checkpoints
 from recpilot.running.cluster import connected
 from recpilot.running.runner import Progress, Runner
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 
 def assess(

@@ -7,7 +7,7 @@ from recpilot.decision.shopping import ShoppingResult
 from recpilot.report.advice import worded_advice
 from recpilot.studies.accuracy.figures import Forecast
 from recpilot.studies.controls import Needs
-from recpilot.studies.study_result import Skipped
+from recpilot.studies.study import Skipped
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from recpilot.decision.checks import Check, Judged, claim, judge
 from recpilot.frozen import Frozen
 from recpilot.report.reasons import worded
 from recpilot.stats.intervals import Interval
-from recpilot.studies.study_result import Skipped
+from recpilot.studies.study import Skipped
 
 
 class Figures(Frozen):

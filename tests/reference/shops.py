@@ -5,9 +5,9 @@ from recpilot.decision.shopping import decide
 from recpilot.report import shopping
 from recpilot.report.reasons import worded
 from recpilot.running.runner import Runner
-from recpilot.studies.context import Context
 from recpilot.studies.shopping.settings import Evolution, ShoppingSettings
 from recpilot.studies.shopping.study import run
+from recpilot.studies.study import Context
 
 BRIEF = Evolution(population=30, parents=6, trips=8, stall=2, generations=20)
 

@@ -4,7 +4,7 @@ from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.report.blocks import Chart, Table
 from recpilot.report.im import complete, domains_section, section
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 
 def result(**dials):

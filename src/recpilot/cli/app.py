@@ -9,9 +9,8 @@ import typer
 
 import recpilot
 from recpilot.cli.inspect import inspect
-from recpilot.cli.report import report
 from recpilot.cli.serve import estimate, serve
-from recpilot.cli.studies import accuracy, assess, compare, demo, modes, shopping
+from recpilot.cli.studies import accuracy, assess, compare, demo, modes, report, shopping
 from recpilot.errors import InputError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130

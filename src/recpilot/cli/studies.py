@@ -1,5 +1,6 @@
-"""The commands that run studies."""
+"""The commands that run studies, and draw their report again."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ import typer
 
 import recpilot
 from recpilot.cli.options import (
+    Command,
     Items,
     RatingsFile,
     Strips,
@@ -16,7 +18,7 @@ from recpilot.cli.options import (
     with_reader_flags,
     with_study_flags,
 )
-from recpilot.cli.running import run_study
+from recpilot.cli.running import run_study, say
 from recpilot.errors import InputError
 
 # Taste decides both what people rate and how, and half of it differs between two modes.
@@ -51,24 +53,19 @@ def assess(
     run_study(partial(recpilot.assess, data), flags, shopping={"strips": strips})
 
 
-@with_reader_flags
-@with_study_flags
-def accuracy(
-    ratings: RatingsFile, flags: StudyFlags, reader: dict[str, Any], items: Items = None
-) -> None:
-    """Does collaborative filtering help, and from how many users?"""
-    data = recpilot.read_ratings(ratings, items, **reader)
-    run_study(partial(recpilot.assess, data, studies=["accuracy"]), flags)
+def _alone(study: str, question: str) -> Command:
+    def command(
+        ratings: RatingsFile, flags: StudyFlags, reader: dict[str, Any], items: Items = None
+    ) -> None:
+        data = recpilot.read_ratings(ratings, items, **reader)
+        run_study(partial(recpilot.assess, data, studies=[study]), flags)
+
+    command.__name__, command.__doc__ = study, question
+    return with_reader_flags(with_study_flags(command))
 
 
-@with_reader_flags
-@with_study_flags
-def modes(
-    ratings: RatingsFile, flags: StudyFlags, reader: dict[str, Any], items: Items = None
-) -> None:
-    """Pool, separate or blend the search modes?"""
-    data = recpilot.read_ratings(ratings, items, **reader)
-    run_study(partial(recpilot.assess, data, studies=["modes"]), flags)
+accuracy = _alone("accuracy", "Does collaborative filtering help, and from how many users?")
+modes = _alone("modes", "Pool, separate or blend the search modes?")
 
 
 @with_reader_flags
@@ -117,3 +114,20 @@ def compare(
         for name, domain in zip(names, read, strict=True)
     }
     run_study(partial(recpilot.compare, domains), flags)
+
+
+def report(
+    results: Annotated[Path, typer.Argument(help="A results.json, or the folder that holds it.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where report.html goes. Default: beside the results."),
+    ] = None,
+) -> None:
+    """Draw the report again from saved results."""
+    from recpilot.report.saving import REPORT, write_files
+
+    result = recpilot.load_results(results)
+    folder = out or (results if results.is_dir() else results.parent)
+    write_files(folder, {REPORT: result.to_html()})
+    print(f"Report: {folder / REPORT}", file=sys.stderr)
+    say(str(result))

@@ -1,22 +1,27 @@
-"""Run the studies on one set of ratings, judge them, and advise."""
+"""Run the studies, judge them and advise: on one set of ratings, or on domains side by side."""
 
 import platform
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from recpilot.data.ratings import Ratings
+from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.advice import advise
-from recpilot.decision.results import STUDIES, Result, Run
+from recpilot.decision.results import STUDIES, DomainGap, DomainsResult, Result, Run
 from recpilot.decision.settings import Settings
-from recpilot.errors import UnsuitableDataError
+from recpilot.errors import InputError, UnsuitableDataError
+from recpilot.papers.im import domains as im
+from recpilot.papers.im.result import ImResult
 from recpilot.recommenders.protocol import name_of
 from recpilot.running.runner import Runner
-from recpilot.studies.context import Context
-from recpilot.studies.study_result import Skipped, StudyResult
+from recpilot.stats.intervals import Interval
+from recpilot.studies.study import Context, Skipped, StudyResult
 
 
 def run_studies(
@@ -79,3 +84,65 @@ def _recorded(settings: Settings, ran: Collection[str]) -> dict[str, Any]:
         # Results get forwarded, and a path tells of its owner.
         recorded["shopping"]["strips"] = strips.name
     return recorded
+
+
+def compare_domains(
+    domains: Mapping[str, Ratings], settings: Settings, context: Context
+) -> DomainsResult:
+    if len(domains) < 2:
+        raise InputError("A comparison needs two sets of ratings or more.")
+    if len({ratings.implicit for ratings in domains.values()}) > 1:
+        raise InputError(
+            "Gains on ratings and on clicks do not compare. "
+            "Read all the files as clicks with --feedback implicit."
+        )
+    if settings.protocol == "paper":
+        shared = im.common_settings(domains.values(), settings.of("im"))
+        settings = settings.model_copy(update={"im": shared})
+    results = {
+        name: run_studies(ratings, ["accuracy"], settings, context)
+        for name, ratings in domains.items()
+    }
+    papers = {name: r.im for name, r in results.items() if isinstance(r.im, ImResult)}
+    tested = {
+        name: r.accuracy for name, r in results.items() if isinstance(r.accuracy, AccuracyResult)
+    }
+    size = min((int(result.curve[-1].at) for result in tested.values()), default=None)
+    gains = {name: _gain_at(result, size) for name, result in tested.items() if size}
+    names = list(tested)
+    return DomainsResult(
+        domains=results,
+        common_size=size,
+        gains_at_common_size=gains,
+        differences=[
+            DomainGap(
+                domain=name,
+                gain_at_common_size=_less(gains[name], gains[names[0]]),
+                growth=_growth_gap(tested[name], tested[names[0]]),
+            )
+            for name in names[1:]
+        ],
+        im=im.compare(papers) if len(papers) > 1 else None,
+    )
+
+
+def _gain_at(result: AccuracyResult, size: int) -> Interval:
+    logs = np.log([int(point.at) for point in result.curve])
+    return Interval(
+        **{
+            end: np.interp(np.log(size), logs, [getattr(p.gain, end) for p in result.curve])
+            for end in Interval.model_fields
+        }
+    )
+
+
+def _growth_gap(one: AccuracyResult, other: AccuracyResult) -> Interval | None:
+    return _less(one.growth, other.growth) if one.growth and other.growth else None
+
+
+def _less(one: Interval, other: Interval) -> Interval:
+    """Domains have different users, so their errors add in squares."""
+    gap = one.estimate - other.estimate
+    below = np.hypot(one.estimate - one.low, other.high - other.estimate)
+    above = np.hypot(one.high - one.estimate, other.estimate - other.low)
+    return Interval(estimate=gap, low=gap - below, high=gap + above)

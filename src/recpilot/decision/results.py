@@ -20,11 +20,10 @@ from recpilot.papers.im.result import ImResult
 from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.intervals import Interval
 from recpilot.studies.accuracy import study as accuracy
-from recpilot.studies.context import Context
 from recpilot.studies.modes import study as modes
 from recpilot.studies.shopping import study as shopping
 from recpilot.studies.shopping.settings import ShoppingSettings
-from recpilot.studies.study_result import Records, Skipped, StudyResult
+from recpilot.studies.study import Context, Records, Skipped, StudyResult
 
 FORMAT_VERSION = 2
 Measure: TypeAlias = Callable[[Ratings, Context, Any], StudyResult]  # the last is its settings

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, create_m
 from recpilot.decision.results import STUDIES
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen, explain
-from recpilot.studies.context import DEFAULT_TARGET
+from recpilot.studies.study import DEFAULT_TARGET
 
 
 def _fraction(target: float) -> float:

@@ -4,8 +4,7 @@ from typing import Literal
 
 from recpilot.decision.checks import Check, Judged, claim, judge
 from recpilot.papers.ahn.result import AhnFigures
-from recpilot.stats.rounding import roughly
-from recpilot.stats.verdicts import Verdict, evidence_needed, helps
+from recpilot.stats.verdicts import Verdict, evidence_needed, helps, roughly
 from recpilot.studies.shopping.result import ShoppingFigures
 
 _NOISE = 0.005  # a random strip may save this much

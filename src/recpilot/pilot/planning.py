@@ -15,9 +15,9 @@ from recpilot.seeds import stream
 from recpilot.service.settings import PilotSettings
 from recpilot.stats.verdicts import helps
 from recpilot.studies.accuracy.curve import gain_with_all_users
-from recpilot.studies.context import DEFAULT_TARGET
 from recpilot.studies.controls import TYPICAL_TASTE
 from recpilot.studies.design import USUAL_HIDDEN, HoldoutDesign, HoldoutSettings
+from recpilot.studies.study import DEFAULT_TARGET
 
 SIZES = 50, 100, 200, 400, 800, 1600, 3200
 DEPTHS = 20, 40, 60  # items each, to try beyond the study's minimum; the guide advises 40

@@ -7,7 +7,7 @@ from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.modes import ModesResult
 from recpilot.service.loading import read_pilot
 from recpilot.studies.controls import Needs
-from recpilot.studies.study_result import Skipped, StudyResult
+from recpilot.studies.study import Skipped, StudyResult
 
 _ONE_MODE = "This needs ratings in two modes or more. The study’s settings list them as [[modes]]."
 _SITES_OWN = {"one_mode": {"skipped": _ONE_MODE}}

@@ -4,8 +4,7 @@ from recpilot.decision.accuracy import AccuracyResult
 from recpilot.evaluation.splits import LEAST_HISTORY
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.stats.curves import crossing
-from recpilot.stats.rounding import roughly
-from recpilot.stats.verdicts import helps
+from recpilot.stats.verdicts import helps, roughly
 from recpilot.studies.accuracy.figures import Comparison, CriticalMass, Heterogeneity, Point
 from recpilot.studies.controls import Control, Needs
 

@@ -7,7 +7,7 @@ from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.modes import ModesResult
 from recpilot.decision.results import Advice, Result
 from recpilot.report.accuracy import about, describe_needs, plainly
-from recpilot.studies.study_result import Skipped
+from recpilot.studies.study import Skipped
 
 
 def _start(result: Any) -> str:

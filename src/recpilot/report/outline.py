@@ -7,7 +7,7 @@ from recpilot.papers.im.result import ImResult
 from recpilot.report import domains, im
 from recpilot.report.blocks import Section, Table
 from recpilot.report.reasons import words_for
-from recpilot.studies.study_result import Skipped, StudyResult
+from recpilot.studies.study import Skipped, StudyResult
 
 VERDICT_WORDS = {
     "helps": "Yes",

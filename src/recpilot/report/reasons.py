@@ -10,7 +10,7 @@ from recpilot.decision.results import DomainsResult, Result
 from recpilot.decision.shopping import AhnResult
 from recpilot.frozen import Frozen
 from recpilot.report.advice import worded_advice
-from recpilot.studies.study_result import Skipped
+from recpilot.studies.study import Skipped
 
 # A template for `str.format(**evidence)`, or a function of the evidence and the judged result.
 Sentence: TypeAlias = str | Callable[[dict[str, Any], Any], str]

@@ -15,7 +15,7 @@ from recpilot.errors import InputError
 from recpilot.frozen import explain
 from recpilot.report.data import cautions, one_line
 from recpilot.report.outline import VERDICT_WORDS, outline
-from recpilot.studies.study_result import Records
+from recpilot.studies.study import Records
 
 RESULTS, REPORT = "results.json", "report.html"
 

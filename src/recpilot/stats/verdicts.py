@@ -1,4 +1,4 @@
-"""From an interval to a word."""
+"""From an interval to a word, and to the round number of users that would settle it."""
 
 from typing import Literal, TypeAlias
 
@@ -16,3 +16,8 @@ def evidence_needed(gain: Interval, target: float) -> float:
     """How many times the users would narrow the interval to a verdict, if the gain holds."""
     distance = gain.estimate if gain.estimate >= target else target - gain.estimate
     return ((gain.high - gain.estimate) / max(distance, target / 4)) ** 2
+
+
+def roughly(count: float) -> int:
+    """To two significant figures."""
+    return round(float(f"{count:.2g}"))

@@ -12,8 +12,7 @@ from recpilot.errors import UnsuitableDataError
 from recpilot.frozen import Frozen
 from recpilot.seeds import stream
 from recpilot.stats.intervals import Interval
-from recpilot.stats.rounding import roughly
-from recpilot.stats.verdicts import evidence_needed, helps
+from recpilot.stats.verdicts import evidence_needed, helps, roughly
 
 # On the pattern of MovieLens 100K, these give about the gains that its real taste gives.
 TYPICAL_TASTE = {"ratings": 0.2, "clicks": 0.5}

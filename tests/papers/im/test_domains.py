@@ -11,7 +11,7 @@ from recpilot.papers.im.result import SlopeTest
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.recommenders.similarity import row_means
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 QUICK = ImSettings(user_draws=2, item_draws=1, pilots=False)
 

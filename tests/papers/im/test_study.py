@@ -12,7 +12,7 @@ from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
 from recpilot.report.im import complete
 from recpilot.running.runner import Runner
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 QUICK = ImSettings(user_draws=6, item_draws=2, pilots=False)
 ONLY_MIXING = ImSettings(sizes=(300,), pilots=False)

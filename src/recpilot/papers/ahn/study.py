@@ -18,11 +18,11 @@ from recpilot.shop.simulation import Behavior, Simulator, seeds
 from recpilot.shop.store import Menu, rankings, shelve, sort_keys, with_strips, with_swaps
 from recpilot.shop.strips import StripInputs
 from recpilot.stats.intervals import Interval, gain_intervals, mean_interval
-from recpilot.studies.context import Context
 from recpilot.studies.shopping.result import Choice, ShopperRow
 from recpilot.studies.shopping.scenario import Scenario
 from recpilot.studies.shopping.settings import ShoppingSettings
 from recpilot.studies.shopping.study import teams_strips
+from recpilot.studies.study import Context
 
 _TARGETS = ("drama", "romance")
 # MovieLens calls Family "Children's" or "Children".

@@ -18,7 +18,7 @@ from recpilot.papers.im.result import (
 )
 from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.nonparametric import Line
-from recpilot.studies.study_result import Records, StudyResult
+from recpilot.studies.study import Records, StudyResult
 
 
 class DomainDifference(Frozen):

@@ -10,7 +10,7 @@ from recpilot.frozen import Frozen
 from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.stats.nonparametric import Concordance, Line, RankTest, Trend, trend, trend_of_gap
-from recpilot.studies.study_result import Records, StudyResult
+from recpilot.studies.study import Records, StudyResult
 
 Measure: TypeAlias = Literal["mad", "rank_gain", "mad_gain"]
 MEASURES: tuple[Measure, ...] = ("mad", "rank_gain", "mad_gain")

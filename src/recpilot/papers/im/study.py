@@ -8,7 +8,7 @@ from recpilot.papers.im.modes import describe, mode_difference, select, sizes_up
 from recpilot.papers.im.result import Hypothesis, ImResult
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.simulation import Panel, Simulation
-from recpilot.studies.context import Context
+from recpilot.studies.study import Context
 
 
 def run(ratings: Ratings, context: Context, settings: ImSettings, mixing: bool = True) -> ImResult:

@@ -4,7 +4,7 @@ import numpy as np
 
 from recpilot.stats.curves import crossing, extrapolate
 from recpilot.stats.intervals import Interval, band
-from recpilot.stats.rounding import roughly
+from recpilot.stats.verdicts import roughly
 from recpilot.studies.accuracy.curve import LearningCurve
 from recpilot.studies.accuracy.figures import CriticalMass, Forecast, Heterogeneity, Point
 

@@ -24,9 +24,9 @@ from recpilot.studies.accuracy.curve import (
     time_trial,
 )
 from recpilot.studies.accuracy.figures import AccuracyFigures
-from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import HoldoutDesign, HoldoutSettings
+from recpilot.studies.study import Context
 
 
 class AccuracySettings(HoldoutSettings):

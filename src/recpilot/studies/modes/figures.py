@@ -3,7 +3,7 @@
 from recpilot.frozen import Frozen
 from recpilot.stats.intervals import Interval
 from recpilot.studies.controls import Control, Needs
-from recpilot.studies.study_result import Records, StudyResult
+from recpilot.studies.study import Records, StudyResult
 
 
 class ModesArm(Frozen):

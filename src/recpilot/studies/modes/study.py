@@ -12,12 +12,12 @@ from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval, band, relative_gains
 from recpilot.stats.paired import paired_gains, variance_between_draws
 from recpilot.stats.verdicts import helps
-from recpilot.studies.context import Context
 from recpilot.studies.controls import PositiveControl
 from recpilot.studies.design import HoldoutDesign, HoldoutSettings
 from recpilot.studies.modes.figures import ModesArm, ModesFigures
 from recpilot.studies.modes.inference import measure_inference
 from recpilot.studies.modes.trials import modes_trial
+from recpilot.studies.study import Context
 
 MOST_MODES = 200
 

@@ -6,7 +6,7 @@ from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
 from recpilot.shop.options import Costs, Sort
 from recpilot.stats.intervals import Interval
-from recpilot.studies.study_result import Records, StudyResult
+from recpilot.studies.study import Records, StudyResult
 
 
 class Setup(Frozen):

@@ -16,12 +16,12 @@ from recpilot.shop.matches import filled_in
 from recpilot.shop.options import Goal, Sort
 from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
-from recpilot.studies.context import Context
 from recpilot.studies.shopping import extras, typical_trip
 from recpilot.studies.shopping.result import Benefit, Choice, Saving, ShopperRow, ShoppingFigures
 from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario
 from recpilot.studies.shopping.settings import ShoppingSettings
 from recpilot.studies.shopping.trip_times import TripTimes, simulate
+from recpilot.studies.study import Context
 
 SHOPPERS = 500  # where there are as many: enough for an interval of about a point
 GOALS = (Goal(kind="scanning"), Goal(kind="problemistic"))

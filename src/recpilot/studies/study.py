@@ -1,8 +1,11 @@
-"""What the results of all studies share."""
+"""What every study is given, and what it returns."""
 
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from recpilot.frozen import Frozen
+from recpilot.recommenders.protocol import Recommender
+from recpilot.running.runner import Runner
 
 Records: TypeAlias = list[dict[str, Any]]  # text, numbers or None
 
@@ -20,3 +23,13 @@ class Skipped(StudyResult):
     hint: str | None = None  # the flag or setting that would change it
     code: str = "unsuitable"
     evidence: dict[str, Any] = {}
+
+
+DEFAULT_TARGET = 0.01
+
+
+@dataclass(frozen=True)
+class Context:
+    runner: Runner = field(default_factory=Runner)
+    target: float = DEFAULT_TARGET  # the smallest useful gain, as a fraction of the baseline
+    recommenders: tuple[Recommender, ...] = ()  # the team's own, beside the built-in ones
