@@ -8,8 +8,7 @@ from recpilot.data.generating import generate
 from recpilot.data.likes import like_threshold
 from recpilot.data.planting import with_chosen_taste
 from recpilot.reading.ratings import read_ratings
-from recpilot.shop.core import dense_core
-from recpilot.shop.matches import as_if_all_rated, filled_in
+from recpilot.shop.core import as_if_all_rated, dense_core, filled_in
 
 
 def test_ml_100k_has_a_core_of_300_by_300(ml_100k):

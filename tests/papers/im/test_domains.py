@@ -6,10 +6,9 @@ from scipy import stats
 
 from recpilot.data.generating import generate
 from recpilot.papers.im.domains import DomainTests, common_settings, compare
-from recpilot.papers.im.hypotheses import rises_faster
 from recpilot.papers.im.result import SlopeTest
 from recpilot.papers.im.settings import ImSettings
-from recpilot.papers.im.study import run
+from recpilot.papers.im.study import rises_faster, run
 from recpilot.recommenders.similarity import row_means
 from recpilot.studies.study import Context
 

@@ -69,20 +69,18 @@ def test_h1_needs_a_rise(cliques, best_mate, count, word):
 )
 def test_h3_has_a_direction(cliques, best_mate, scanning, problemistic, word):
     ratings = cliques(General=scanning, Specific=problemistic)
-    words = outcomes(run(ratings, Context(), best_mate, mixing=False))
-    assert (words["H3a"], words["H3b"], words["H4"]) == (word, word, "not_testable")
+    words = outcomes(run(ratings, Context(), best_mate))
+    assert (words["H3a"], words["H3b"]) == (word, word)
 
 
 def test_one_role_settles_the_other_of_two_modes():
     named = QUICK.model_copy(update={"problemistic": "a"})
-    result = run(renamed(small(modes=2), "a", "b"), Context(), named, mixing=False)
+    result = run(renamed(small(modes=2), "a", "b"), Context(), named)
     assert (result.pair, result.roles_known) == (("b", "a"), True)
 
 
 def test_table_1_finds_a_lower_mean_only_where_there_is_one():
-    shifted, level = (
-        run(small(modes=2, mode_shift=shift), Context(), QUICK, mixing=False) for shift in (0.5, 0)
-    )
+    shifted, level = (run(small(modes=2, mode_shift=shift), Context(), QUICK) for shift in (0.5, 0))
     (difference,) = shifted.differences
     assert (difference.mode, difference.against) == ("problemistic", "scanning")
     assert difference.paired

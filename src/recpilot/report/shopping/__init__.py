@@ -1,6 +1,162 @@
-"""The shopping study's part of the report."""
+"""The shopping study's answer, and what every run shows."""
 
-from recpilot.report.shopping.default import section
-from recpilot.report.shopping.wording import HINTS, QUESTION, REASONS, SKIPS, complete
+from recpilot.decision.shopping import ShoppingResult
+from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
+from recpilot.report.shopping import extras, replay, wording
+from recpilot.report.shopping.wording import (
+    HINTS,
+    QUESTION,
+    REASONS,
+    SKIPS,
+    capital,
+    complete,
+    duration,
+    label,
+    name,
+    share,
+)
+from recpilot.studies.shopping.result import Benefit
 
 __all__ = ["HINTS", "QUESTION", "REASONS", "SKIPS", "complete", "section"]
+
+_KINDS = {
+    "simple": "Simple",
+    "control": "Control",
+    "cf": "CF",
+    "personal": "CF",
+    "own": "Your own",
+}
+
+
+_DEFAULT = (
+    "An evolution strategy finds how shoppers best use each store. Every shopper is measured on "
+    "fresh random numbers, with a strategy, a rival store and a strip that were chosen on other "
+    "shoppers. The halves then swap roles. Intervals are 95%, paired over shoppers."
+)
+_UNRATED = (
+    "What people chose to rate is taken as a sign of what they want. If they would like unrated "
+    "products just as often, the top of a well-sorted shelf suits nearly everyone and a strip "
+    "saves less, or nothing. The command recpilot shopping measures that case too."
+)
+
+
+def section(result: ShoppingResult) -> Section:
+    blocks = _blocks(result) + (extras.blocks(result, result.extras) if result.extras else [])
+    method = wording.method(result, _DEFAULT) + [_UNRATED] * (result.setup.like is not None)
+    return Section(QUESTION, result.verdict, _answer(result), blocks, method)
+
+
+def _answer(result: ShoppingResult) -> str:
+    rival = f"the best store without collaborative filtering: {result.rival}"
+    sentences = [f"In a simulated store, {wording.finding(result, rival)}."]
+    if result.reason:
+        sentences.append(result.reason)
+    elif result.verdict == "no_gain":
+        sentences.append(f"That rules out the {percent(result.target)} that would be worth having.")
+    elif result.filled_saving:
+        sentences.append(
+            f"With unrated products filled in by a model, it saves "
+            f"{percent_range(result.filled_saving)}."
+        )
+    sentences += [
+        f"Over the same store, {name(row.strip)} saves {percent_range(row.over_rival)}."
+        if row.accepted
+        else f"Shoppers do best to ignore {name(row.strip)}."
+        for row in result.strips
+        if row.kind == "own"
+    ]
+    setup = result.setup
+    if setup.left_out > setup.users / 4:
+        sentences.append(
+            f"Of {setup.users:,} users, {setup.left_out:,} cannot reach a goal and were left out."
+        )
+    return " ".join(sentences)
+
+
+def _blocks(result: ShoppingResult) -> list[Block]:
+    if not any(row.accepted for row in result.strips):
+        names = ", ".join(name(row.strip) for row in result.strips[1:])
+        return [
+            f"Shoppers did best to ignore every strip that was tried: {names}.",
+            _checks(result),
+        ]
+    found: list[Block] = [
+        extras.strips_chart(
+            result.strips,
+            result.target,
+            "Each strip is on the shelf order that suits it best. Shoppers ignore a strip that "
+            "does not pay, and it then saves exactly nothing.",
+        ),
+        Table(
+            "Every strip",
+            (
+                "Strip",
+                "Kind",
+                "A trip takes",
+                "Saving over the best simple store",
+                "Opened from it",
+            ),
+            [
+                (
+                    label(row.strip),
+                    _KINDS[row.kind],
+                    duration(row.seconds),
+                    percent_range(row.over_rival),
+                    share(row.accepted),
+                )
+                for row in result.strips
+            ],
+            "The last column is the share of opened products that came from the strip.",
+        ),
+        _checks(result),
+    ]
+    if len(result.goals) > 1:
+        found.append(_goals(result))
+    if result.benefit:
+        found.append(_benefit(result.benefit))
+    if result.replay:
+        found.append(replay.block(result.replay))
+    return found
+
+
+def _checks(result: ShoppingResult) -> Table:
+    checks = [
+        ("A random strip, over no strip", result.placebo_saving, "About nothing"),
+        (
+            "Unrated products filled in by a model",
+            result.filled_saving,
+            "The same side of the target",
+        ),
+        ("Taste planted in the same data", result.control_saving, "A clear saving"),
+    ]
+    return Table(
+        "Checks on the verdict",
+        ("Check", "Saving", "Should show"),
+        [(name, percent_range(saving), should) for name, saving, should in checks if saving],
+    )
+
+
+def _goals(result: ShoppingResult) -> Chart:
+    best = max(result.goals, key=lambda goal: goal.saving.estimate)
+    names = [capital(goal.condition) for goal in result.goals]
+    return Chart(
+        f"The strip saves most on {best.condition} goals"
+        if best.saving.low > 0
+        else "The saving is not sure for any kind of goal",
+        "Goal",
+        "Time saved over the best simple store",
+        [Series("Saving", names, [goal.saving for goal in result.goals])],
+        "A scanning shopper takes anything that they like. A problemistic shopper wants "
+        "something in particular: products of certain categories.",
+        percent=True,
+        target=result.target,
+    )
+
+
+def _benefit(benefit: Benefit) -> Table:
+    return Table(
+        f"{share(benefit.faster)} of shoppers are faster than in the best simple store, and "
+        f"{share(benefit.better_ignoring)} would do better to ignore the strip",
+        ("Percentile of shoppers", *(f"{level}th" for level in benefit.percentiles)),
+        [("Time saved", *map(percent, benefit.percentiles.values()))],
+    )

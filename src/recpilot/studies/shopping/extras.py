@@ -7,7 +7,7 @@ import numpy as np
 from recpilot.running.runner import Outcome
 from recpilot.seeds import stream
 from recpilot.shop import strips
-from recpilot.shop.matches import as_if_all_rated
+from recpilot.shop.core import as_if_all_rated
 from recpilot.shop.optimizer import tune
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.stats.verdicts import helps

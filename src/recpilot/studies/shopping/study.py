@@ -11,16 +11,15 @@ from recpilot.data.planting import with_chosen_taste
 from recpilot.data.ratings import Ratings
 from recpilot.seeds import stream
 from recpilot.shop import strips
-from recpilot.shop.core import DenseCore, dense_core
-from recpilot.shop.matches import filled_in
+from recpilot.shop.core import DenseCore, dense_core, filled_in
 from recpilot.shop.options import Goal, Sort
 from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
-from recpilot.studies.shopping import extras, typical_trip
+from recpilot.studies.shopping import extras
 from recpilot.studies.shopping.result import Benefit, Choice, Saving, ShopperRow, ShoppingFigures
 from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario
 from recpilot.studies.shopping.settings import ShoppingSettings
-from recpilot.studies.shopping.trip_times import TripTimes, simulate
+from recpilot.studies.shopping.trip_times import TripTimes, replay_of, simulate, typical_trip
 from recpilot.studies.study import Context
 
 SHOPPERS = 500  # where there are as many: enough for an interval of about a point
@@ -71,7 +70,7 @@ def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> Shopp
     added, coverage = teams_strips(ratings, core, context, settings)
     runner, target = context.runner, context.target
     scenario = scenario_of(core, settings, added, runner.seed)
-    observers = (typical_trip.observe, *([extras.observe_habits] if settings.full else []))
+    observers = (typical_trip, *([extras.observe_habits] if settings.full else []))
     liked = filled_in(core, scenario.like, stream(runner.seed, "filled"))
     rerun = scenario.candidates_only().with_settings(splits=1).liking_more(liked)
     # Its trips are the longest, so it goes first.
@@ -108,7 +107,7 @@ def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> Shopp
             for goal, seconds in zip(setup.goals, by_goal, strict=True)
         ),
         benefit=_benefit(rival, with_strip, without),
-        replay=typical_trip.replay_of(main),
+        replay=replay_of(main),
         extras=more,
     )
 
