@@ -65,7 +65,7 @@ def _regrouped(
 
 
 def with_chosen_taste(ratings: Ratings, rng: np.random.Generator) -> Ratings:
-    """The same users with the same ratings, moved to items that suit a generated taste.
+    """The same users with the same ratings and times, moved to items that suit a generated taste.
 
     Taste then shows in what people choose, as a strip needs. Items roughly keep their popularity
     and their quality.
@@ -81,7 +81,9 @@ def with_chosen_taste(ratings: Ratings, rng: np.random.Generator) -> Ratings:
     opinion = quality[columns] + opinion * rated.values.std()
     values = np.empty(len(rows))
     values[np.lexsort((opinion, rows))] = rated.values[np.lexsort((rated.values, rows))]
-    return in_one_mode(ratings, rows, columns, values)
+    first = np.diff(ratings.pairs, prepend=-1) > 0
+    times = None if ratings.times is None else ratings.times[first]
+    return replace(in_one_mode(ratings, rows, columns, values), times=times)
 
 
 def highest_cells(table: Floats, counts: Ints) -> Bools:

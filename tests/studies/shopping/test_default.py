@@ -8,6 +8,7 @@ from recpilot.data.building import assemble
 from recpilot.decision.shopping import ShoppingResult
 from recpilot.errors import UnsuitableDataError
 from recpilot.reading.ratings import read_ratings
+from recpilot.recommenders.popularity import Popularity
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
 from recpilot.studies.shopping.cohort import Cohort, best_of, tune_stores
@@ -74,6 +75,13 @@ def test_shuffled_data_shows_no_gain_and_the_positive_control_passes():
     assert result.verdict == "no_gain"
     assert result.control_saving.low > 0
     assert result.placebo_saving.low <= 0
+
+
+def test_the_control_keeps_the_times_so_a_recent_recommender_runs():
+    ratings = shop(users=200, taste=0, selection=0, implicit=True, timed=True)
+    result = study(ratings, recommenders=(Popularity(days=30),))
+    assert result.control_saving.low > 0
+    assert result.strips[-1].strip.startswith("recommender:")
 
 
 def test_a_teams_recommenders_enter_as_strips_and_one_built_on_shuffled_data_saves_nothing():
