@@ -108,3 +108,12 @@ def test_adding_a_constant_to_ratings_leaves_every_mad_alone(scale, shift):
         return [tuned.scores.mean() for tuned in selection.tuned]
 
     assert errors(moved) == pytest.approx(errors(ratings), abs=1e-4)
+
+
+def test_undated_rows_train_and_are_never_tested():
+    ratings = rp.generate(users=80, items=40, density=0.4, timed=True)
+    undated = np.arange(len(ratings)) % 3 == 0
+    ratings = replace(ratings, times=np.where(undated, np.nan, ratings.times))
+    split = TemporalSplitter(0.2, 1000).split(ratings, np.random.default_rng(0))
+    assert np.isnan(split.train.times).sum() == undated.sum()
+    assert split.times.min() > np.nanmax(split.train.times)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference.verdicts import outcome
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
@@ -37,10 +38,12 @@ def test_ample_data_without_taste_gives_no_gain():
     assert result.forecast.reaches_target_at is None
 
 
-@pytest.mark.parametrize("trap", [{"center": 0.98}, {"spread": 0.7}], ids=["ceiling", "spread"])
-def test_a_ceiling_or_a_spread_is_not_taste(trap):
+@pytest.mark.parametrize(
+    ("trap", "expected"), [({"center": 0.98}, "control"), ({"spread": 0.7}, "no_gain")]
+)
+def test_a_ceiling_or_a_spread_is_not_taste(trap, expected):
     result = accuracy(rp.generate(taste=0, **trap))
-    assert result.verdict != "helps"
+    assert outcome(result) == expected
     assert result.gain.high < 0.01
 
 
@@ -73,8 +76,9 @@ def test_nothing_learns_from_users_outside_the_pool():
 
 def test_clicks_with_taste_help_and_shuffled_clicks_do_not():
     clicks = rp.generate(users=400, items=200, density=0.1, selection=1.5, implicit=True)
-    assert (accuracy(clicks).verdict, accuracy(clicks).measure) == ("helps", "nDCG@10")
-    assert accuracy(with_taste(clicks, 0, np.random.default_rng(0))).verdict != "helps"
+    result = accuracy(clicks)
+    assert (result.verdict, result.measure) == ("helps", "nDCG@10")
+    assert accuracy(with_taste(clicks, 0, np.random.default_rng(0))).verdict == "no_gain"
 
 
 def test_a_time_split_that_contradicts_gives_cannot_tell():
@@ -85,7 +89,7 @@ def test_a_time_split_that_contradicts_gives_cannot_tell():
     result = accuracy(ratings.with_values(np.where(late, tasteless, ratings.values)))
     assert (result.verdict, result.critical_mass) == ("cannot_tell", None)
     assert result.gain.low > 0.01
-    assert "latest" in result.reason
+    assert (outcome(result), "latest" in result.reason) == ("time_split", True)
 
 
 def test_test_users_are_capped():
@@ -116,7 +120,7 @@ class TestRealData:
         keep = np.zeros(len(ratings), bool)
         for user in rng.choice(943, 200, replace=False):
             keep[rng.choice(np.flatnonzero(ratings.users == user), 10, replace=False)] = True
-        assert accuracy(ratings.take(keep), draws=None).verdict == "cannot_tell"
+        assert outcome(accuracy(ratings.take(keep), draws=None)) == "control"
 
     def test_a_quarter_of_insteval_forecasts_the_whole(self, real_data):
         result = accuracy(rp.read_ratings(real_data("insteval/ratings.csv")))
@@ -129,13 +133,15 @@ class TestRealData:
         result = accuracy(clicks, draws=1)
         assert result.verdict == "helps"
         assert result.critical_mass.estimate < 1500
-        assert accuracy(with_taste(clicks, 0, np.random.default_rng(0)), draws=1).verdict != "helps"
+        assert (
+            outcome(accuracy(with_taste(clicks, 0, np.random.default_rng(0)), draws=1)) == "control"
+        )
 
     def test_recent_popularity_keeps_knn_from_winning_on_tweets(self, real_data):
         ratings = rp.read_ratings(real_data("movietweetings-100k/ratings.dat"))
         clicks = replace(ratings, values=np.ones(len(ratings)), implicit=True, scale=(0, 1))
         result = accuracy(clicks, draws=1, test_users=1000)
-        assert result.verdict != "helps"
+        assert outcome(result) == "trend"
         assert result.time_split.baseline == "recent popularity"
         assert next(m for m in result.time_split.models if m.name == "item kNN").gain.high < 0
 
@@ -158,7 +164,7 @@ class TestOrders:
 
     def test_without_taste_they_do_not_help_and_cf_keeps_up_with_popularity(self):
         result = accuracy(self.orders(0))
-        assert result.verdict != "helps"
+        assert result.verdict == "no_gain"
         assert result.gain.estimate > -0.1
 
 
@@ -169,5 +175,5 @@ def test_a_model_that_validation_passed_over_prevents_no_gain(monkeypatch):
         rp.generate(taste=0.5), studies=["accuracy"], accuracy=QUICK, recommenders=[rp.Bias()]
     ).accuracy
     assert result.gain.high < result.target
-    assert result.verdict == "cannot_tell"
+    assert outcome(result) == "every_model"
     assert "factor model" in result.reason

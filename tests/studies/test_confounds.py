@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference.verdicts import outcome
 
 import recpilot as rp
 from recpilot.data.catalog import Catalog
+from recpilot.data.planting import enlarged, with_taste
 
 QUICK = {"draws": 2, "details": False}
 DAY = 86_400
@@ -59,16 +61,18 @@ def stars(latent):
 class TestFashion:
     def test_fashion_alone_does_not_help_and_hides_no_taste(self):
         result = accuracy(fashions(taste=0))
-        assert (result.verdict, result.baseline) == ("cannot_tell", "recent popularity")
+        assert (outcome(result), result.baseline) == ("trend", "recent popularity")
         assert "fashion" in result.reason
 
-    @pytest.mark.parametrize("of", ["users", "rows"])
-    def test_missing_dates_do_not_let_it_through(self, of):
+    @pytest.mark.parametrize(
+        ("of", "expected"), [("users", ("trend", "control")), ("rows", ("conclusive", "no_gain"))]
+    )
+    def test_missing_dates_do_not_let_it_through(self, of, expected):
         clicks = fashions(taste=0)
         numbers = clicks.users if of == "users" else np.arange(len(clicks))
         clicks = replace(clicks, times=np.where(numbers % 5 < 2, np.nan, clicks.times))
         result = rp.assess(clicks, accuracy=QUICK, shopping={"splits": 1})
-        assert "helps" not in (result.accuracy.verdict, result.shopping.verdict)
+        assert (outcome(result.accuracy), outcome(result.shopping)) == expected
 
     def test_a_drift_that_no_baseline_follows_exactly_is_not_taste(self):
         rng = np.random.default_rng(0)
@@ -78,7 +82,14 @@ class TestFashion:
         values = stars(wave + rng.normal(0, 0.6, len(users)))
         result = accuracy(rp.build_ratings(users, items, values, times=DAY * 700 * when))
         assert result.gain.low > 0
-        assert (result.verdict, "date" in result.reason) == ("cannot_tell", True)
+        assert (outcome(result), "date" in result.reason) == ("drift", True)
+
+    def test_the_control_meets_the_same_trends_and_rivals(self):
+        clicks, rng = fashions(taste=0), np.random.default_rng(0)
+        planted = accuracy(with_taste(clicks, 0.5, rng), draws=1)
+        scores = {model.name: model.score for model in planted.models}
+        assert scores["recent popularity"] > 3 * scores["popularity"]
+        assert enlarged(clicks, 2, 1, rng).times is not None
 
     def test_strong_taste_shows_through_it(self):
         assert accuracy(fashions(taste=5)).verdict == "helps"
@@ -89,7 +100,7 @@ class TestFashion:
 
     def test_a_strip_must_beat_what_was_liked_lately(self):
         result = rp.assess(fashions(taste=0), studies=["shopping"], shopping={"splits": 1}).shopping
-        assert result.verdict != "helps"
+        assert result.verdict == "no_gain"
         assert "lately" in result.rival
 
     @pytest.mark.parametrize(("taste", "verdict"), [(0, "no_gain"), (2, "helps")])
@@ -122,7 +133,7 @@ class TestTwins:
     def test_a_few_identical_accounts_count_as_one(self):
         result = accuracy(self.with_bots(rp.generate(users=400, items=120, taste=0), 20))
         assert (result.twins, result.curve[-1].at) == (19, 401)
-        assert result.verdict != "helps"
+        assert outcome(result) == "control"
 
     def test_they_are_found_where_real_histories_are_short(self):
         short = rp.generate(users=400, items=100, density=0.09, taste=0)
@@ -134,10 +145,14 @@ class TestTwins:
         assert (result.twins, result.verdict) == (0, "helps")
 
 
-def test_taste_in_choices_alone_is_not_advised_against():
+def test_taste_in_choices_alone_is_not_advised_against_with_or_without_details():
     ratings = rp.generate(users=800, items=200, density=0.3, selection=1.5, taste=0)
-    result = rp.assess(ratings, studies=["accuracy"], accuracy={"draws": 2})
-    assert (result.accuracy.verdict, result.advice.decision) == ("no_gain", "assess_lists")
+    full, brief = (
+        rp.assess(ratings, studies=["accuracy"], accuracy={"draws": 1, "details": details})
+        for details in (True, False)
+    )
+    assert (full.accuracy.verdict, full.advice.decision) == ("no_gain", "assess_lists")
+    assert (brief.advice, brief.accuracy.lists) == (full.advice, full.accuracy.lists)
 
 
 def test_being_more_generous_in_one_mode_is_no_mode_effect():
@@ -157,4 +172,4 @@ def test_tastes_that_cancel_between_modes_are_not_no_gain_even_in_the_accuracy_s
     liking = groups(500, 80)[ratings.users, ratings.items] * (2 * ratings.modes - 1)
     result = accuracy(ratings.with_values(ratings.values + 1.5 * liking))
     assert result.gain.high < result.target
-    assert (result.verdict, "pools the modes" in result.reason) == ("cannot_tell", True)
+    assert (outcome(result), "pools the modes" in result.reason) == ("pooled_modes", True)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from reference.verdicts import outcome
 
 import recpilot as rp
 from recpilot.data.planting import with_taste
@@ -30,16 +31,14 @@ def test_modes_that_differ_at_most_in_their_mean_are_pooled(shift):
 
 
 def test_thin_data_is_not_pooled_with_confidence():
-    assert (
-        modes(rp.generate(users=100, density=0.03, modes=2, mode_effect=1)).verdict == "cannot_tell"
-    )
+    assert outcome(modes(rp.generate(users=100, density=0.03, modes=2, mode_effect=1))) == "control"
 
 
 @pytest.mark.parametrize("effect", [0, 1])
 def test_clicks(effect):
     pattern = rp.generate(users=400, items=200, density=0.1, modes=2, implicit=True)
     result = modes(with_taste(pattern, 0.6, np.random.default_rng(0), effect))
-    assert (result.verdict in ("separate", "blend")) == bool(effect)
+    assert outcome(result) == ("separate" if effect else "mode_effect")
 
 
 def test_many_modes_with_a_tiny_one_and_rows_without_any():
@@ -49,7 +48,7 @@ def test_many_modes_with_a_tiny_one_and_rows_without_any():
     ratings = rp.build_ratings(ratings.users, ratings.items, ratings.values, labels)
     result = modes(ratings)
     assert "(no mode)" in ratings.summary().modes
-    assert result.verdict not in ("separate", "blend")
+    assert outcome(result) == "control"
     assert 0 < result.fallback_share < 0.01
 
 

@@ -16,11 +16,16 @@ class Periods:
         self.count, self.width = count, len(ratings.item_ids)
         self.items, (self.knots, self.ranks) = ratings.items, ratings.derived(_calendar)
 
-    def _cells(self) -> Ints:
-        """Each row's place in a table of periods × items. Rows with no time lie past its end."""
+    def of_rows(self) -> Ints:
+        """Each row's period, or `count` where it has no time."""
         ranks = np.arange(len(self.knots) + 1)
         periods = np.minimum(ranks * self.count // max(len(self.knots), 1), self.count - 1)
-        cells: Ints = (np.append(periods, self.count) * self.width)[self.ranks]
+        return np.append(periods, self.count)[self.ranks]
+
+    def _cells(self) -> Ints:
+        """Each row's place in a table of periods × items. Rows with no time lie past its end."""
+        cells = self.of_rows()
+        cells *= self.width
         cells += self.items
         return cells
 

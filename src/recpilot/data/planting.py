@@ -9,9 +9,11 @@ from recpilot.data.building import assemble
 from recpilot.data.generating import random_taste
 from recpilot.data.ids import Ids
 from recpilot.data.modes import in_one_mode, leveled, mode_shifts
+from recpilot.data.periods import Periods
 from recpilot.data.ratings import Ratings
 
 _DIMENSIONS, _GROUPS = 4, 8
+_PERIOD_ROWS, _MOST_PERIODS = 500, 256
 _PULL = 1.5  # a standard deviation of taste multiplies the odds of choosing an item by e to this
 
 
@@ -51,16 +53,24 @@ def _offsets(ratings: Ratings) -> Floats:
 def _regrouped(
     clicks: Ratings, taste: float, mode_effect: float, rng: np.random.Generator
 ) -> Ratings:
-    """Deal the items out again. Users and items keep their counts, but for repeats."""
+    """Deal the items out again within each period, so that trends stay as they were.
+
+    Users and items keep their counts, but for repeats.
+    """
+    count = min(1 + len(clicks) // _PERIOD_ROWS, _MOST_PERIODS)
+    periods = Periods(clicks, count).of_rows()
     order = rng.permutation(len(clicks))
-    items = clicks.items[order]
+    order = order[np.argsort(periods[order], kind="stable")]
+    items = np.empty_like(clicks.items)
+    items[np.argsort(periods, kind="stable")] = clicks.items[order]
     user_groups = rng.integers(0, _GROUPS, (len(clicks.user_ids), len(clicks.mode_ids)))
     item_groups = rng.integers(0, _GROUPS, len(clicks.item_ids))
     chosen = np.flatnonzero(rng.random(len(clicks)) < taste)
     modes = clicks.modes[chosen] * (rng.random(len(chosen)) < mode_effect)
     wanted = user_groups[clicks.users[chosen], modes] + rng.random(len(chosen))
     offered = items[chosen]
-    items[chosen[np.argsort(wanted)]] = offered[np.argsort(item_groups[offered], kind="stable")]
+    takers = chosen[np.lexsort((wanted, periods[chosen]))]
+    items[takers] = offered[np.lexsort((item_groups[offered], periods[chosen]))]
     return _rebuilt(clicks, clicks.user_ids, clicks.users, items)
 
 
@@ -96,7 +106,7 @@ def highest_cells(table: Floats, counts: Ints) -> Bools:
 def enlarged(ratings: Ratings, users: int, depth: int, rng: np.random.Generator) -> Ratings:
     """A pattern with `users` times the users, who each rate about `depth` times as many items.
 
-    New rows copy the item and the rating of random real rows, so they hold no taste.
+    New rows copy the item, rating and time of random real rows, so they hold no taste.
     """
     copies = users * depth
     source = np.tile(np.arange(len(ratings)), copies)
@@ -106,7 +116,10 @@ def enlarged(ratings: Ratings, users: int, depth: int, rng: np.random.Generator)
     pairs = ratings.pairs[source] + (np.arange(len(source)) // len(ratings)) * len(ratings)
     donors = rng.integers(0, len(ratings), pairs.max() + 1)[pairs]
     ids = Ids(tuple(f"{number:010}" for number in range(count * users)))
-    pattern = replace(ratings, modes=ratings.modes[source], values=ratings.values[donors])
+    times = None if ratings.times is None else ratings.times[donors]
+    pattern = replace(
+        ratings, modes=ratings.modes[source], values=ratings.values[donors], times=times
+    )
     return _rebuilt(pattern, ids, owners, ratings.items[donors])
 
 
@@ -116,6 +129,7 @@ def _rebuilt(like: Ratings, user_ids: Ids, users: Ints, items: Ints) -> Ratings:
         (like.item_ids, items),
         None if like.implicit else like.values,
         (like.mode_ids, like.modes),
+        like.times,
         scale=None if like.implicit else like.scale,
         catalog=like.catalog,
     )

@@ -143,8 +143,8 @@ def _latest(ratings: Ratings, share: float, cap: int, rng: np.random.Generator) 
     if ratings.times is None or np.isnan(ratings.times).all():
         return None
     cut = np.nanquantile(ratings.times, 1 - share, method="higher")
-    past = ratings.times < cut
-    if not past.any():
+    past = ~(ratings.times >= cut)  # undated rows train, and are never tested
+    if not (ratings.times < cut).any():
         return None
     user_ids, user_numbers = _renumber(ratings.user_ids, ratings.users[past])
     item_ids, item_numbers = _renumber(ratings.item_ids, ratings.items[past])
@@ -159,7 +159,7 @@ def _latest(ratings: Ratings, share: float, cap: int, rng: np.random.Generator) 
     owners = user_numbers[ratings.users]
     met_before = np.bincount(ratings.pairs, past)[ratings.pairs] > 0
     # One item is history enough: most people who come back have little more.
-    future = (ratings.times >= cut) & ~met_before & (owners != UNKNOWN)
+    future = ~past & ~met_before & (owners != UNKNOWN)
     users = sample(np.unique(owners[future]), cap, rng)
     if not len(users):
         return None

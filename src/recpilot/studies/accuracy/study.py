@@ -1,5 +1,6 @@
 """The accuracy study."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -44,17 +45,22 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     batches = {"curve": pool_trials(design, pool_sizes(design.user_count), settings.details)}
     if spans_time(ratings):
         batches["time split"] = Batch(time_trial, (design, settings.future_share), [(0,)])
-    if settings.details and not ratings.implicit:
+    if not ratings.implicit:
         rankers = [own for own in context.recommenders if predicts_ratings(own) is False]
         with suppress(UnsuitableDataError):  # too few people like enough items
             lists = design.repeated(ratings.likes(like_threshold(ratings)), rankers)
             batches["lists"] = pool_trials(lists, [lists.user_count])
-    outcomes = runner.run_together("Accuracy", list(batches.values()))
-    curves = {
-        name: curve_of(batch, found)
-        for (name, batch), found in zip(batches.items(), outcomes, strict=True)
-        if found[0]
-    }
+
+    def run_only(names: Collection[str]) -> dict[str, LearningCurve]:
+        # A batch keeps its place, and so its random streams, whenever it runs.
+        wanted = [b if name in names else b._replace(keys=[]) for name, b in batches.items()]
+        done = zip(batches, wanted, runner.run_together("Accuracy", wanted), strict=True)
+        return {name: curve_of(batch, found) for name, batch, found in done if any(found)}
+
+    later = set() if settings.details else {"lists"} & batches.keys()
+    curves = run_only(batches.keys() - later)
+    if later and curves["curve"].comparison.gain.high < target:  # the advice then turns on them
+        curves |= run_only(later)
     curve, others = curves["curve"], {name: other.comparison for name, other in curves.items()}
     gain, higher_is_better = curve.comparison.gain, design.evaluator.metric.higher_is_better
 
