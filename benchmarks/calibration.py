@@ -17,7 +17,7 @@ import recpilot as rp
 from recpilot.evaluation.models import rating_evaluator
 from recpilot.evaluation.splits import hold_out, validation
 from recpilot.seeds import stream
-from recpilot.studies.modes.trials import predict_arms
+from recpilot.studies.modes import predict_arms
 
 MEDIUM = {"users": 300, "items": 200, "density": 0.2}
 LARGE = {"users": 1000, "items": 500, "density": 0.1}

@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 import recpilot as rp
 from recpilot.data.csr import CSR
-from recpilot.evaluation.metrics import list_quality
 from recpilot.evaluation.models import ranking_evaluator
+from recpilot.evaluation.ranking import list_quality
 from recpilot.evaluation.splits import eligible, hold_out, validation
 from recpilot.seeds import stream
 

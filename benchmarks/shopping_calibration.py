@@ -17,7 +17,7 @@ from recpilot.running.runner import Runner
 from recpilot.seeds import stream
 from recpilot.shop.core import dense_core
 from recpilot.stats.verdicts import helps
-from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.scenario import ShoppingSettings
 from recpilot.studies.shopping.study import SHOPPERS, run, scenario_of
 from recpilot.studies.shopping.trip_times import simulate
 from recpilot.studies.study import Context

@@ -85,7 +85,7 @@ def test_every_key_has_its_own_entry_and_every_name_is_in_the_manual():
     assert [name for name in recpilot.__all__ if not re.search(rf"\b{name}\b", MANUAL)] == []
 
 
-def test_the_type_stub_lists_the_public_names():
+def test_every_name_of_the_type_stub_loads():
     stub = (Path(recpilot.__file__).parent / "__init__.pyi").read_text()
     assert sorted(re.findall(r" as (\w+)", stub)) == sorted(recpilot.__all__)
     assert all(getattr(recpilot, name) for name in recpilot.__all__)

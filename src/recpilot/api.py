@@ -7,9 +7,8 @@ from typing import Any
 
 from recpilot.adapters import adapted
 from recpilot.data.ratings import Ratings
-from recpilot.decision.assessment import compare_domains, run_studies
+from recpilot.decision.assessment import Settings, compare_domains, run_studies
 from recpilot.decision.results import ALL_STUDIES
-from recpilot.decision.settings import Settings
 from recpilot.errors import InputError
 from recpilot.evaluation.models import RANKING_MODELS, RATING_MODELS
 from recpilot.kernels.threads import cores

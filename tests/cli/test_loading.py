@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import recpilot as rp
 from recpilot.cli.app import app
-from recpilot.cli.loading import load_recommender
+from recpilot.cli.running import load_recommender
 from recpilot.data.exporting import csv_text
 from recpilot.testing import example
 

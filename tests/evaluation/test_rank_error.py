@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference.ranks import rank_error
 
-from recpilot.evaluation.metrics import rank_errors
+from recpilot.evaluation.rating import rank_errors
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn.metrics import ndcg_score, recall_score
 
 import recpilot as rp
 from recpilot.data.csr import CSR
-from recpilot.evaluation.metrics import list_quality
+from recpilot.evaluation.ranking import list_quality
 from recpilot.recommenders.lists import top_lists
 
 
@@ -25,7 +25,7 @@ def quality(lists, relevant, n, items=30):
 
 def test_an_empty_list_counts_as_zero():
     found = quality([[1, 2], []], [{1: 1, 2: 1}, {3: 1}], 2)
-    assert (found.ndcg.mean(), found.recall.mean(), found.user_coverage) == (0.5, 0.5, 0.5)
+    assert (found.ndcg.mean(), found.recall.mean()) == (0.5, 0.5)
 
 
 def test_the_ideal_list_is_cut_at_n():

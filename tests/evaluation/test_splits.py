@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recpilot as rp
-from recpilot.evaluation.corrections import Calibration
 from recpilot.evaluation.models import ranking_evaluator, rating_evaluator
+from recpilot.evaluation.rating import Calibration
 from recpilot.evaluation.splits import TemporalSplitter, eligible, hold_out, validation
-from recpilot.studies.modes.trials import predict_arms
+from recpilot.studies.modes import predict_arms
 
 
 def pairs(users, items):

@@ -5,7 +5,7 @@ from recpilot.decision.shopping import decide
 from recpilot.report import shopping
 from recpilot.report.reasons import worded
 from recpilot.running.runner import Runner
-from recpilot.studies.shopping.settings import Evolution, ShoppingSettings
+from recpilot.studies.shopping.scenario import Evolution, ShoppingSettings
 from recpilot.studies.shopping.study import run
 from recpilot.studies.study import Context
 

@@ -7,7 +7,7 @@ import recpilot as rp
 from recpilot.data.catalog import Catalog
 from recpilot.report import ahn, shopping
 from recpilot.report.blocks import Chart, Table, percent_range
-from recpilot.report.page import render
+from recpilot.report.outline import render
 
 HOSTILE = '"><script>alert(1)</script>'
 

@@ -1,7 +1,7 @@
 import numpy as np
 from reference.strategy_grid import EVERYONE, SHOPPERS, shortfall, small_shop
 
-from recpilot.papers.ahn.study import tune_as_ahn
+from recpilot.papers.ahn import tune_as_ahn
 from recpilot.shop.optimizer import tune
 from recpilot.shop.options import Evolution
 from recpilot.shop.simulation import Behavior, seeds

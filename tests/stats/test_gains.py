@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from recpilot.stats.curves import crossing, extrapolate
-from recpilot.stats.paired import paired_gains, variance_between_draws
+from recpilot.stats.intervals import paired_gains, variance_between_draws
 
 
 @pytest.mark.parametrize("higher_is_better", [False, True])

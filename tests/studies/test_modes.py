@@ -6,7 +6,7 @@ import recpilot as rp
 from recpilot.data.planting import with_taste
 from recpilot.decision.modes import decide
 from recpilot.stats.intervals import Interval
-from recpilot.studies.modes.figures import ModesArm, ModesFigures
+from recpilot.studies.modes import ModesArm, ModesFigures
 
 WORLD = {"users": 400, "items": 120, "density": 0.4, "modes": 2}
 

@@ -1,27 +1,85 @@
-"""Run the studies, judge them and advise: on one set of ratings, or on domains side by side."""
+"""A run and its settings: measure, judge and advise, on one set of ratings or on several."""
 
 import platform
 import time
+import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, create_model
 
 from recpilot.data.ratings import Ratings
 from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.advice import advise
 from recpilot.decision.results import STUDIES, DomainGap, DomainsResult, Result, Run
-from recpilot.decision.settings import Settings
 from recpilot.errors import InputError, UnsuitableDataError
+from recpilot.frozen import Frozen, explain
 from recpilot.papers.im import domains as im
 from recpilot.papers.im.result import ImResult
 from recpilot.recommenders.protocol import name_of
 from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval
-from recpilot.studies.study import Context, Skipped, StudyResult
+from recpilot.studies.study import DEFAULT_TARGET, Context, Skipped, StudyResult
+
+
+def _fraction(target: float) -> float:
+    if not 0 < target < 1:
+        raise ValueError("give a fraction between 0 and 1, such as 0.05 for 5%")
+    return target
+
+
+class Settings(Frozen):
+    """For Python, the flags and the TOML file alike. `load` adds a table for each study."""
+
+    seed: int = Field(0, ge=0)
+    protocol: Literal["default", "paper"] = "default"
+    target: Annotated[float, AfterValidator(_fraction)] = DEFAULT_TARGET
+
+    def of(self, study: str) -> Any:
+        return getattr(self, study)
+
+    @staticmethod
+    def load(config: str | Path | None = None, **given: Any) -> "Settings":
+        """The file's values, under those given. None means "not given"."""
+        try:
+            values = _merged({} if config is None else _read(Path(config)), given)
+            return _WithTables.model_validate(values)
+        except ValidationError as error:
+            raise explain(error) from None
+
+
+_TABLES: dict[str, Any] = {
+    name: (study.settings, Field(default_factory=study.settings)) for name, study in STUDIES.items()
+}
+_WithTables: type[Settings] = create_model("Settings", __base__=Settings, **_TABLES)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}") from None
+    shopping = values.get("shopping")
+    if isinstance(shopping, dict) and isinstance(shopping.get("strips"), str):
+        shopping["strips"] = path.parent / shopping["strips"]
+    return values
+
+
+def _merged(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in given.items():
+        if isinstance(value, BaseModel):
+            value = value.model_dump(exclude_unset=True)
+        if isinstance(value, Mapping) and isinstance(base.get(key, {}), dict):
+            merged[key] = _merged(base.get(key, {}), value)
+        elif value is not None:
+            merged[key] = value
+    return merged
 
 
 def run_studies(

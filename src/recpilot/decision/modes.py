@@ -4,7 +4,7 @@ from typing import Literal
 
 from recpilot.decision.checks import Check, Judged, judge
 from recpilot.stats.verdicts import helps
-from recpilot.studies.modes.figures import ModesFigures
+from recpilot.studies.modes import ModesFigures
 
 
 class ModesResult(Judged, ModesFigures):

@@ -13,16 +13,16 @@ from recpilot.decision.modes import decide as decide_modes
 from recpilot.decision.shopping import AhnResult, ShoppingResult
 from recpilot.decision.shopping import decide as decide_shopping
 from recpilot.frozen import Frozen
-from recpilot.papers.ahn import study as ahn
+from recpilot.papers import ahn
 from recpilot.papers.im import study as im
 from recpilot.papers.im.domains import DomainTests
 from recpilot.papers.im.result import ImResult
 from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.intervals import Interval
+from recpilot.studies import modes
 from recpilot.studies.accuracy import study as accuracy
-from recpilot.studies.modes import study as modes
 from recpilot.studies.shopping import study as shopping
-from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.scenario import ShoppingSettings
 from recpilot.studies.study import Context, Records, Skipped, StudyResult
 
 FORMAT_VERSION = 2
@@ -123,9 +123,7 @@ def migrated(saved: dict[str, Any]) -> dict[str, Any]:
     if "domains" in saved:
         domains = {name: migrated(result) for name, result in saved["domains"].items()}
         return saved | {"domains": domains, "format_version": FORMAT_VERSION}
-    for version in range(saved["format_version"], FORMAT_VERSION):
-        saved = _MIGRATIONS[version](saved) | {"format_version": version + 1}
-    return saved
+    return _from_1(saved) if saved["format_version"] == 1 else saved
 
 
 def _from_1(saved: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +134,4 @@ def _from_1(saved: dict[str, Any]) -> dict[str, Any]:
             part["training_users"] = part.pop("builders")
         for empty in ("searched", "conditions", "noise") if store["protocol"] == "default" else ():
             store.pop(empty, None)
-    return saved
-
-
-_MIGRATIONS = {1: _from_1}
+    return saved | {"format_version": 2}

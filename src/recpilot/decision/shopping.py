@@ -3,7 +3,7 @@
 from typing import Literal
 
 from recpilot.decision.checks import Check, Judged, claim, judge
-from recpilot.papers.ahn.result import AhnFigures
+from recpilot.papers.ahn import AhnFigures
 from recpilot.stats.verdicts import Verdict, evidence_needed, helps, roughly
 from recpilot.studies.shopping.result import ShoppingFigures
 

@@ -7,12 +7,50 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.evaluation.evaluator import Metric
-from recpilot.evaluation.metrics import ListQuality, list_quality
 from recpilot.evaluation.splits import Split
 from recpilot.recommenders.lists import completed, top_lists
 from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Recommender, Scorer
+
+
+class ListQuality(NamedTuple):
+    """Every measure counts a user with an empty list as zero."""
+
+    ndcg: Floats  # a user
+    recall: Floats
+    hit_rate: Floats
+    credit: Floats  # each relevant item's part in its user's nDCG
+    catalog_coverage: float  # the share of items in any list
+
+
+def list_quality(lists: CSR, relevant: CSR, n: int, item_count: int) -> ListQuality:
+    """`lists` holds items, best first. `relevant` holds items with their linear gains."""
+    listers, owners = lists.rows, relevant.rows
+    places = np.arange(len(listers)) - lists.starts[listers]
+    shown = places < n
+    keys = listers[shown].astype(np.int64) * (item_count + 1) + lists.columns[shown]
+    order = np.argsort(keys)
+    keys, places = (
+        np.append(keys[order], np.iinfo(np.int64).max),
+        np.append(places[shown][order], 0),
+    )
+    wanted = owners.astype(np.int64) * (item_count + 1) + relevant.columns
+    found = np.searchsorted(keys, wanted)
+    hit = (keys[found] == wanted) & (relevant.values > 0)
+    ideal_places = np.arange(len(owners)) - relevant.starts[owners]
+    ideal_gains = relevant.values[np.lexsort((-relevant.values, owners))] * (ideal_places < n)
+    ideal = relevant.sums(ideal_gains / np.log2(ideal_places + 2))
+    credit = hit * relevant.values / np.log2(places[found] + 2) / np.maximum(ideal, 1e-300)[owners]
+    hits = relevant.sums(hit * 1.0)
+    return ListQuality(
+        ndcg=relevant.sums(credit),
+        recall=hits / np.maximum(relevant.sums((relevant.values > 0) * 1.0), 1),
+        hit_rate=np.minimum(hits, 1),
+        credit=credit,
+        catalog_coverage=len(np.unique(lists.columns[shown])) / item_count,
+    )
 
 
 class RankedLists(NamedTuple):

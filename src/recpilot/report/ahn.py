@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from recpilot.decision.shopping import AhnResult
-from recpilot.papers.ahn.result import NoisePoint, StoreCondition
+from recpilot.papers.ahn import NoisePoint, StoreCondition
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.report.shopping.wording import (
     HINTS,

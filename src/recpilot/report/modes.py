@@ -4,7 +4,7 @@ from recpilot.decision.modes import ModesResult
 from recpilot.report.accuracy import SKIPS as HOLDOUT_SKIPS
 from recpilot.report.accuracy import describe_control, describe_needs
 from recpilot.report.blocks import Block, Chart, Section, Series, percent, percent_range
-from recpilot.studies.modes.figures import Inference
+from recpilot.studies.modes import Inference
 
 QUESTION = "Should the search modes be kept apart?"
 REASONS = {

@@ -1,10 +1,15 @@
-"""A result as a headline and sections, for the page and the terminal alike."""
+"""A result as a headline and sections, and those as one self-contained page."""
 
+import json
 from dataclasses import dataclass, replace
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from recpilot.decision.results import DomainsResult, Result
 from recpilot.papers.im.result import ImResult
-from recpilot.report import domains, im
+from recpilot.report import data, domains, im
 from recpilot.report.blocks import Section, Table
 from recpilot.report.reasons import words_for
 from recpilot.studies.study import Skipped, StudyResult
@@ -88,3 +93,30 @@ def _of_domains(result: DomainsResult) -> Outline:
     advice = [f"{name}: {r.advice.headline}" for name, r in result.domains.items() if r.advice]
     sources = list(result.domains.values())
     return Outline("Domains side by side", " ".join(advice) or _PAPER, sections, sources)
+
+
+@cache
+def _templates() -> Environment:
+    from recpilot.report.charts import draw  # matplotlib is slow to import
+
+    templates = Environment(
+        loader=PackageLoader("recpilot.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "svg": lambda chart: Markup(draw(chart)),  # matplotlib escapes the chart's text
+        "kind": lambda block: type(block).__name__,
+        "facts": data.facts,
+        "cautions": data.cautions,
+        "one_line": data.one_line,
+        "verdict_word": VERDICT_WORDS.__getitem__,
+        "as_json": lambda value: json.dumps(value, ensure_ascii=False),
+    }
+    return templates
+
+
+def render(result: Result | DomainsResult) -> str:
+    return _templates().get_template("report.html").render(report=outline(result))

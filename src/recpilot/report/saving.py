@@ -14,7 +14,7 @@ from recpilot.decision.results import FORMAT_VERSION, DomainsResult, Result, mig
 from recpilot.errors import InputError
 from recpilot.frozen import explain
 from recpilot.report.data import cautions, one_line
-from recpilot.report.outline import VERDICT_WORDS, outline
+from recpilot.report.outline import VERDICT_WORDS, outline, render
 from recpilot.studies.study import Records
 
 RESULTS, REPORT = "results.json", "report.html"
@@ -31,8 +31,6 @@ class _Presentable:
         return self._result.model_dump_json(indent=1, exclude=unasked)
 
     def to_html(self) -> str:
-        from recpilot.report.page import render
-
         return render(self._result)
 
     def save(self, folder: str | Path) -> Path:

@@ -26,8 +26,18 @@ def code_digest() -> str:
 
 
 @dataclass(frozen=True)
-class SavedStage:
+class Checkpoints:
     folder: Path
+    stages: Iterator[int] = field(default_factory=itertools.count)
+
+    def of_run(self, *inputs: str | bytes) -> "Checkpoints":
+        """A place for the run that has exactly these inputs."""
+        digest = hashlib.sha256(repr([code_digest(), np.__version__, *inputs]).encode())
+        return Checkpoints(self.folder / digest.hexdigest()[:32])
+
+    def next_stage(self) -> "Checkpoints":
+        """Equal inputs go through equal stages, so their order names them."""
+        return Checkpoints(self.folder / str(next(self.stages)))
 
     def _path(self, key: Key) -> Path:
         return self.folder / f"trial-{'-'.join(map(str, key))}.npz"
@@ -50,21 +60,6 @@ class SavedStage:
             partial = self._path(key).with_suffix(f".{os.getpid()}.npz")
             np.savez(partial, allow_pickle=False, **outcome)
             partial.replace(self._path(key))
-
-
-@dataclass(frozen=True)
-class Checkpoints:
-    folder: Path
-    stages: Iterator[int] = field(default_factory=itertools.count)
-
-    def of_run(self, *inputs: str | bytes) -> "Checkpoints":
-        """A place for the run that has exactly these inputs."""
-        digest = hashlib.sha256(repr([code_digest(), np.__version__, *inputs]).encode())
-        return Checkpoints(self.folder / digest.hexdigest()[:32])
-
-    def next_stage(self) -> SavedStage:
-        """Equal inputs go through equal stages, so their order names them."""
-        return SavedStage(self.folder / str(next(self.stages)))
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

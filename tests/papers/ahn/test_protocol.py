@@ -2,9 +2,9 @@ import pytest
 from reference.shops import shop, study
 
 from recpilot.errors import UnsuitableDataError
-from recpilot.papers.ahn.study import run
+from recpilot.papers.ahn import run
 from recpilot.reading.ratings import read_ratings
-from recpilot.studies.shopping.settings import Goal
+from recpilot.studies.shopping.scenario import Goal
 
 
 def test_ml_100k_gives_both_figures_and_table_3(ml_100k):

@@ -12,7 +12,7 @@ from recpilot.recommenders.popularity import Popularity
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
 from recpilot.studies.shopping.cohort import Cohort, best_of, tune_stores
-from recpilot.studies.shopping.settings import Costs, Goal, ShoppingSettings
+from recpilot.studies.shopping.scenario import Costs, Goal, ShoppingSettings
 from recpilot.studies.shopping.study import scenario_of
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from recpilot.arrays import Bools, Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.evaluation.metrics import rank_errors
+from recpilot.evaluation.rating import rank_errors
 from recpilot.kernels.neighbors import raters_in
 from recpilot.papers.im.result import Accuracy
 from recpilot.papers.im.settings import ImSettings

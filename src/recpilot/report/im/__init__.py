@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from recpilot.papers.im.domains import DomainTests, domain_curve
 from recpilot.papers.im.result import ImResult
 from recpilot.report.blocks import Block, Chart, Section, Series, Table
-from recpilot.report.im import figures, tables
-from recpilot.report.im.tables import CLAIMS, complete
+from recpilot.report.im import exhibits
+from recpilot.report.im.exhibits import CLAIMS, complete
 from recpilot.report.shopping.wording import spelled
 
 __all__ = ["QUESTION", "complete", "domains_section", "section"]
@@ -22,19 +22,19 @@ _MOST_LEFT_OUT = 10
 def section(result: ImResult) -> Section:
     if not result.curves:
         answer = f"They are not testable. {result.hypotheses['H1'].reason}"
-        return Section(QUESTION, None, answer, _filled(tables.table_1(result)))
+        return Section(QUESTION, None, answer, _filled(exhibits.table_1(result)))
     blocks: list[Block] = [
         _CAUTION,
-        tables.table_5(result.hypotheses),
-        *tables.table_1(result),
+        exhibits.table_5(result.hypotheses),
+        *exhibits.table_1(result),
         *_notes(result),
-        *figures.figure_4(result),
-        *figures.group_sizes(result),
-        *figures.figure_5(result),
-        tables.table_2(result),
-        tables.slopes(result.slopes),
-        *figures.figure_6(result),
-        tables.table_4(result),
+        *exhibits.figure_4(result),
+        *exhibits.group_sizes(result),
+        *exhibits.figure_5(result),
+        exhibits.table_2(result),
+        exhibits.slopes(result.slopes),
+        *exhibits.figure_6(result),
+        exhibits.table_4(result),
     ]
     return Section(QUESTION, None, _answer(result), _filled(blocks), [_method(result)])
 
@@ -46,12 +46,12 @@ def domains_section(results: Mapping[str, ImResult], tests: DomainTests) -> Sect
         for name, result in results.items()
         if result.curves
     ]
-    blocks: list[Block] = [_CAUTION, *tables.table_1_of_domains(results, tests)]
+    blocks: list[Block] = [_CAUTION, *exhibits.table_1_of_domains(results, tests)]
     if lines:
         caption = "A domain with modes shows the average of its two compared modes."
         title = "Figure 5b. The rank gain in each domain"
-        blocks.append(Chart(title, "Users", figures.AXES["rank_gain"], lines, caption))
-    blocks += [tables.slopes(tests.slopes), tables.table_5({"H2": tests.h2})]
+        blocks.append(Chart(title, "Users", exhibits.AXES["rank_gain"], lines, caption))
+    blocks += [exhibits.slopes(tests.slopes), exhibits.table_5({"H2": tests.h2})]
     return Section(
         f"Does accuracy rise faster in {' and '.join(later)} than in {first}?",
         None,
@@ -72,7 +72,7 @@ def _answer(result: ImResult) -> str:
     )
     curve = result.curves[0]
     gain = curve.points[-1].rank_gain
-    estimate, low, high = (tables.number(x) for x in (gain.estimate, gain.low, gain.high))
+    estimate, low, high = (exhibits.number(x) for x in (gain.estimate, gain.low, gain.high))
     return (
         f"{outcome or 'None is testable.'} At {curve.x[-1]:,} users, the rank gain over the item "
         f"average in {curve.mode} is {estimate} ({low} to {high}). "

@@ -2,7 +2,7 @@
 
 from recpilot.decision.shopping import ShoppingResult
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
-from recpilot.report.shopping import extras, replay, wording
+from recpilot.report.shopping import extras, wording
 from recpilot.report.shopping.wording import (
     HINTS,
     QUESTION,
@@ -115,7 +115,7 @@ def _blocks(result: ShoppingResult) -> list[Block]:
     if result.benefit:
         found.append(_benefit(result.benefit))
     if result.replay:
-        found.append(replay.block(result.replay))
+        found.append(extras.replay_block(result.replay))
     return found
 
 

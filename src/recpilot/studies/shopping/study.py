@@ -17,8 +17,7 @@ from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
 from recpilot.studies.shopping import extras
 from recpilot.studies.shopping.result import Benefit, Choice, Saving, ShopperRow, ShoppingFigures
-from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario
-from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario, ShoppingSettings
 from recpilot.studies.shopping.trip_times import TripTimes, replay_of, simulate, typical_trip
 from recpilot.studies.study import Context
 

@@ -1,12 +1,14 @@
 """Ahn's two experiments, to the letter (sections 4.2 to 4.4)."""
 
+from typing import Literal
+
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError, UnsuitableDataError
+from recpilot.frozen import Frozen
 from recpilot.kernels.shopper import TRUST, TRUST_AFTER_MISS, Storefront
-from recpilot.papers.ahn.result import AhnFigures, NoisePoint, StoreCondition
 from recpilot.running.runner import Key, Outcome
 from recpilot.seeds import stream
 from recpilot.shop import strips
@@ -18,11 +20,48 @@ from recpilot.shop.simulation import Behavior, Simulator, seeds
 from recpilot.shop.store import Menu, rankings, shelve, sort_keys, with_strips, with_swaps
 from recpilot.shop.strips import StripInputs
 from recpilot.stats.intervals import Interval, gain_intervals, mean_interval
-from recpilot.studies.shopping.result import Choice, ShopperRow
-from recpilot.studies.shopping.scenario import Scenario
-from recpilot.studies.shopping.settings import ShoppingSettings
+from recpilot.studies.shopping.result import Choice, ShopperRow, ShoppingFigures
+from recpilot.studies.shopping.scenario import Scenario, ShoppingSettings
 from recpilot.studies.shopping.study import teams_strips
 from recpilot.studies.study import Context
+
+
+class StoreCondition(Frozen):
+    """A bar of Ahn's Figure 1 and, with a strip, a column of his Table 3."""
+
+    strip: str | None
+    sorted: bool
+    best_seen: float
+    rerun: Interval
+    accepted: int
+    full_trust: int
+    some_trust: int
+    no_trust: int
+
+
+class NoisePoint(Frozen):
+    """A point of Ahn's Figure 2."""
+
+    swaps: int
+    best_seen_without: float
+    best_seen_with: float
+    best_seen_gain: Interval
+    rerun_without: float
+    rerun_with: float
+    rerun_gain: Interval
+
+
+class AhnFigures(ShoppingFigures):
+    """Its saving is that of the rerun, on sorted shelves."""
+
+    protocol: Literal["paper"] = "paper"  # type: ignore[assignment]
+    searched: tuple[str, ...]
+    conditions: tuple[StoreCondition, ...]
+    noise: tuple[NoisePoint, ...]
+
+    def rows(self) -> dict[str, tuple[Frozen, ...]]:
+        return super().rows() | {"conditions": self.conditions, "sort_noise": self.noise}
+
 
 _TARGETS = ("drama", "romance")
 # MovieLens calls Family "Children's" or "Children".

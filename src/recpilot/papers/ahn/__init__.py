@@ -1,1 +1,0 @@
-"""Ahn's simulated shopping, to the letter."""

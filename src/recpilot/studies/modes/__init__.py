@@ -1,1 +1,0 @@
-"""Should search modes be pooled, separated or blended?"""
