@@ -13,12 +13,11 @@ from recpilot.errors import InputError
 from recpilot.evaluation.models import RANKING_MODELS, RATING_MODELS
 from recpilot.kernels.threads import cores
 from recpilot.recommenders.external import guarded
-from recpilot.recommenders.protocol import Recommender
 from recpilot.report.reasons import domains_in_words, in_words
 from recpilot.report.saving import Assessment, Domains
-from recpilot.running.checkpoints import FOLDER, Checkpoints
 from recpilot.running.cluster import connected
 from recpilot.running.runner import Progress, Runner
+from recpilot.running.trials import FOLDER, Checkpoints
 from recpilot.studies.study import Context
 
 
@@ -51,13 +50,6 @@ def _checked(ratings: object) -> Ratings:
     return ratings
 
 
-def _guarded(recommenders: Sequence[Any], seed: int) -> tuple[Recommender, ...]:
-    if not isinstance(recommenders, list | tuple):
-        raise InputError(f"recommenders must be a list, not a {type(recommenders).__name__}.")
-    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
-    return guarded(map(adapted, recommenders), taken, seed)
-
-
 @contextmanager
 def _prepared(
     config: str | Path | None = None,
@@ -71,7 +63,10 @@ def _prepared(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
-    own = _guarded(recommenders, settings.seed)
+    if not isinstance(recommenders, list | tuple):
+        raise InputError(f"recommenders must be a list, not a {type(recommenders).__name__}.")
+    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
+    own = guarded(map(adapted, recommenders), taken, settings.seed)
     saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)
     with connected(cluster) as client:
         runner = Runner(settings.seed, jobs or cores(), progress, client, saved)

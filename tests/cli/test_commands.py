@@ -47,7 +47,9 @@ def test_json_is_all_that_goes_to_standard_output(run, tmp_path):
     code, out, _ = run("assess ratings.csv --mode-column none --json --seed 3")
     saved = json.loads(out)
     assert (code, saved["run"]["seed"], saved["accuracy"]["verdict"]) == (0, 3, "helps")
-    assert saved["modes"].keys() == saved["shopping"].keys() == {"skipped"}
+    assert (
+        saved["modes"].keys() == saved["shopping"].keys() == {"skipped", "hint", "code", "evidence"}
+    )
     assert not (tmp_path / "recpilot-out").exists()
 
 

@@ -5,7 +5,7 @@ from recpilot.decision.advice import advise
 from recpilot.decision.results import Result
 from recpilot.decision.shopping import ShoppingResult
 from recpilot.report.advice import worded_advice
-from recpilot.studies.accuracy.figures import Forecast
+from recpilot.studies.accuracy.study import Forecast
 from recpilot.studies.controls import Needs
 from recpilot.studies.study import Skipped
 

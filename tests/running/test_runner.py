@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import recpilot as rp
-from recpilot.running.checkpoints import FOLDER
 from recpilot.running.runner import Runner
+from recpilot.running.trials import FOLDER
 
 WORLD = {"users": 150, "items": 60, "density": 0.4, "modes": 2, "taste": 0.5, "timed": True}
 QUICK = {"accuracy": {"draws": 2}, "modes": {"draws": 2, "details": False}}

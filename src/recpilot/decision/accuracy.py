@@ -5,7 +5,7 @@ from collections.abc import Callable
 from recpilot.decision.checks import Check, Judged, claim, judge
 from recpilot.decision.modes import ModesResult
 from recpilot.stats.verdicts import Verdict, helps
-from recpilot.studies.accuracy.figures import AccuracyFigures
+from recpilot.studies.accuracy.study import AccuracyFigures
 
 
 class AccuracyResult(Judged, AccuracyFigures):

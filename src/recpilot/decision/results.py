@@ -26,19 +26,19 @@ from recpilot.studies.shopping.scenario import ShoppingSettings
 from recpilot.studies.study import Context, Records, Skipped, StudyResult
 
 FORMAT_VERSION = 2
-Measure: TypeAlias = Callable[[Ratings, Context, Any], StudyResult]  # the last is its settings
+Measuring: TypeAlias = Callable[[Ratings, Context, Any], StudyResult]  # the last is its settings
 
 
 @dataclass(frozen=True)
 class Study:
     """How a field of `Result` is filled. Its name also names its settings and its report module."""
 
-    run: Measure | None
+    run: Measuring | None
     settings: type[Frozen] = Frozen
     decide: Callable[..., StudyResult] = lambda figures: figures
     # `decide` gets a keyword for each: a function that gives that study's result, asked for or not.
     consults: tuple[str, ...] = ()
-    paper: Measure | None = None  # takes the place of `run` under the paper protocol
+    paper: Measuring | None = None  # takes the place of `run` under the paper protocol
     joins: tuple[str, ...] = ()  # it is asked for with any of these
 
 

@@ -14,17 +14,20 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
-from recpilot.kernels.measure import (
+from recpilot.kernels.neighbors import (
     COSINE,
     PADDING,
     PEARSON,
     SHRUNK,
     Measure,
     column_totals,
+    means_of_keys,
+    merge_band,
+    most_similar,
     unpack_keys,
+    weighted_means,
     with_workspace,
 )
-from recpilot.kernels.neighbors import means_of_keys, merge_band, most_similar, weighted_means
 from recpilot.kernels.panels import LANES, SLAB, Slabs, fill_slabs, panel_products
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros

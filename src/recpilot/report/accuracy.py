@@ -5,7 +5,8 @@ from recpilot.evaluation.splits import LEAST_HISTORY
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.stats.curves import crossing
 from recpilot.stats.verdicts import helps, roughly
-from recpilot.studies.accuracy.figures import Comparison, CriticalMass, Heterogeneity, Point
+from recpilot.studies.accuracy.curve import Comparison, Point
+from recpilot.studies.accuracy.study import CriticalMass, Heterogeneity
 from recpilot.studies.controls import Control, Needs
 
 QUESTION = "Does collaborative filtering beat the simple alternatives?"

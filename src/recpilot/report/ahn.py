@@ -5,18 +5,7 @@ from collections.abc import Sequence
 from recpilot.decision.shopping import AhnResult
 from recpilot.papers.ahn import NoisePoint, StoreCondition
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
-from recpilot.report.shopping.wording import (
-    HINTS,
-    QUESTION,
-    REASONS,
-    SKIPS,
-    complete,
-    finding,
-    label,
-    method,
-)
-
-__all__ = ["HINTS", "QUESTION", "REASONS", "SKIPS", "complete", "section"]
+from recpilot.report.shopping.wording import QUESTION, finding, label, method
 
 _COST = "Seconds a trip"
 _PAPER = (

@@ -7,10 +7,13 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.results import DomainsResult, Result
+from recpilot.decision.shopping import AhnResult
 from recpilot.papers.im.result import ImResult
-from recpilot.report import data, domains, im
-from recpilot.report.blocks import Section, Table
+from recpilot.report import ahn, data, im
+from recpilot.report.accuracy import about, series_of
+from recpilot.report.blocks import Chart, Section, Table, percent, percent_range
 from recpilot.report.reasons import words_for
 from recpilot.studies.study import Skipped, StudyResult
 
@@ -23,6 +26,7 @@ VERDICT_WORDS = {
     "blend": "Yes: blend them",
     "skipped": "Skipped",
 }
+_DOMAINS = "In which domain does collaborative filtering gain more?"
 _PAPER = "These figures are for research, and can mislead. Base a decision on a default run."
 
 
@@ -63,7 +67,7 @@ def _sections(result: Result) -> list[Section]:
 
 def _section(name: str, found: StudyResult) -> Section:
     """A study without a section of its own shows its tables."""
-    words = words_for(name, found)
+    words = ahn if isinstance(found, AhnResult) else words_for(name)
     question = getattr(words, "QUESTION", f"What does the {name} study find?")
     if isinstance(found, Skipped):
         return Section(question, "skipped", found.skipped, hint=found.hint or "")
@@ -84,7 +88,7 @@ def _cell(value: object) -> str:
 
 
 def _of_domains(result: DomainsResult) -> Outline:
-    sections = [domains.section(result)]
+    sections = [_side_by_side(result)]
     if result.im:
         papers = {name: r.im for name, r in result.domains.items() if isinstance(r.im, ImResult)}
         sections.append(im.domains_section(papers, result.im))
@@ -120,3 +124,67 @@ def _templates() -> Environment:
 
 def render(result: Result | DomainsResult) -> str:
     return _templates().get_template("report.html").render(report=outline(result))
+
+
+def _side_by_side(result: DomainsResult) -> Section:
+    tested = {
+        name: domain.accuracy
+        for name, domain in result.domains.items()
+        if isinstance(domain.accuracy, AccuracyResult)
+    }
+    if len(tested) < 2:
+        return Section(_DOMAINS, "skipped", "Fewer than two of the domains have enough data.")
+    first, gains = next(iter(tested)), result.gains_at_common_size
+    figures = "; ".join(f"{percent_range(gain)} in {name}" for name, gain in gains.items())
+    findings = []
+    for difference in result.differences:
+        for gap, claim in (
+            (difference.gain_at_common_size, "At equal size, {} gains more than {}."),
+            (difference.growth, "The gain is growing faster in {} than in {}."),
+        ):
+            if gap and (gap.low > 0 or gap.high < 0):
+                findings.append(
+                    claim.format(*[difference.domain, first][:: 1 if gap.low > 0 else -1])
+                )
+    findings = findings or [f"No domain clearly differs from {first}."]
+    chart = Chart(
+        findings[0].rstrip("."),
+        "Users that the models learn from",
+        "Gain over the best baseline",
+        [series_of(name, found.curve) for name, found in tested.items()],
+        "The bands are 95% intervals.",
+        percent=True,
+        log_x=True,
+        target=tested[first].target,
+    )
+    columns = [
+        _column(found) | {f"Gain at {result.common_size:,} users": percent_range(gains[name])}
+        for name, found in tested.items()
+    ]
+    table = Table(
+        "Side by side",
+        ["", *tested],
+        [[row, *(column.get(row, "–") for column in columns)] for row in max(columns, key=len)],
+        "Domains also differ in how many items each user rates, which raises the gain by itself.",
+    )
+    answer = f"At {result.common_size:,} users the gain is {figures}. {' '.join(findings)}"
+    return Section(_DOMAINS, None, answer, [chart, table])
+
+
+def _column(result: AccuracyResult) -> dict[str, str]:
+    mass = result.critical_mass
+    column = {
+        "Verdict": result.verdict.replace("_", " "),
+        "Users": f"{result.curve[-1].at:,}",
+        "Gain with all users": percent_range(result.gain),
+        "Growth over the last doubling": percent_range(result.growth) if result.growth else "–",
+        "Critical mass": about(mass.estimate) if mass else "not shown to be reached",
+    }
+    if parts := result.heterogeneity:
+        column |= {
+            "Variance: shared": percent(parts.shared),
+            "Variance: use of the scale": percent(parts.generosity),
+            "Variance: predictable taste": percent(parts.taste),
+            "Variance: noise": percent(parts.noise),
+        }
+    return column

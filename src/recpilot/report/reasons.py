@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 from recpilot.decision.checks import Judged
 from recpilot.decision.results import DomainsResult, Result
-from recpilot.decision.shopping import AhnResult
 from recpilot.frozen import Frozen
 from recpilot.report.advice import worded_advice
 from recpilot.studies.study import Skipped
@@ -25,7 +24,7 @@ _REASONS: dict[str, Sentence] = {
 def in_words(result: Result) -> Result:
     """With its sentences: each study's, and then the advice, which quotes them."""
     studies = result.studies().items()
-    result = result.model_copy(update={n: worded(s, words_for(n, s)) for n, s in studies})
+    result = result.model_copy(update={n: worded(s, words_for(n)) for n, s in studies})
     advice = result.advice and worded_advice(result.advice, result)
     return result.model_copy(update={"advice": advice})
 
@@ -35,9 +34,9 @@ def domains_in_words(result: DomainsResult) -> DomainsResult:
     return result.model_copy(update={"domains": domains, "im": worded(result.im, words_for("im"))})
 
 
-def words_for(study: str, found: object = None) -> Any:
+def words_for(study: str) -> Any:
     """The module of `report` that has the study's name, or None."""
-    module = f"recpilot.report.{'ahn' if isinstance(found, AhnResult) else study}"
+    module = f"recpilot.report.{study}"
     return import_module(module) if find_spec(module) else None
 
 

@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from recpilot.errors import InputError
 from recpilot.kernels.threads import BUDGET, CoreBudget
-from recpilot.running.checkpoints import code_digest
-from recpilot.running.trial import Key, Outcome, Stage
+from recpilot.running.trials import Key, Outcome, Stage, code_digest
 
 _PATIENCE = 5  # seconds
 _unpacked: dict[str, Stage[Any]] = {}  # on a worker: the current stage
@@ -48,7 +47,7 @@ def _checked(client: Any) -> Any:
 
     def digest() -> str:
         # Sent by value, so that it also runs, and fails cleanly, where recpilot is missing.
-        from recpilot.running.checkpoints import code_digest
+        from recpilot.running.trials import code_digest
 
         return code_digest()
 

@@ -10,9 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from recpilot.kernels.threads import BUDGET, CoreBudget, cores
-from recpilot.running.checkpoints import Checkpoints
 from recpilot.running.cluster import on_cluster
-from recpilot.running.trial import Batch, Key, Outcome, Shared, Stage, batch_trial
+from recpilot.running.trials import Batch, Checkpoints, Key, Outcome, Shared, Stage, batch_trial
 
 __all__ = ["Batch", "Key", "Outcome", "Progress", "Runner"]
 

@@ -11,9 +11,9 @@ from recpilot.reading.ratings import read_ratings
 from recpilot.recommenders.popularity import Popularity
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
-from recpilot.studies.shopping.cohort import Cohort, best_of, tune_stores
 from recpilot.studies.shopping.scenario import Costs, Goal, ShoppingSettings
 from recpilot.studies.shopping.study import scenario_of
+from recpilot.studies.shopping.trip_times import Cohort, best_of, tune_stores
 
 
 @pytest.fixture(scope="module")

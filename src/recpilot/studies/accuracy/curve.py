@@ -10,16 +10,42 @@ from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.evaluation.evaluator import Evaluation, Evaluator
 from recpilot.evaluation.splits import LEAST_USERS, Split, TemporalSplitter, shuffled_places
+from recpilot.frozen import Frozen
 from recpilot.recommenders.protocol import Histories
 from recpilot.running.runner import Batch, Key, Outcome, Runner
 from recpilot.stats.intervals import Interval, paired_gains, variance_between_draws
-from recpilot.studies.accuracy.figures import Comparison, ModelScore, Point
 from recpilot.studies.design import HoldoutDesign
 
 _LENGTHS = np.array([1, 3, 5, 10, 20, 40, 80])
 _GROUPS = "niche", "middle", "popular"
 _MOST_SIZES = 10
 _SMALL_POOL_DRAWS = 3
+
+
+class Point(Frozen):
+    """The gain at a number of users, of ratings in a history, or in a named group of items."""
+
+    at: int | str
+    gain: Interval
+
+
+class ModelScore(Frozen):
+    name: str
+    baseline: bool
+    score: float
+    gain: Interval | None  # of a candidate, over the best baseline
+    figures: dict[str, float]
+
+
+class Comparison(Frozen):
+    """The best CF against the best baseline, both chosen on validation data."""
+
+    measure: str
+    baseline: str
+    model: str
+    gain: Interval
+    tested_users: int
+    models: list[ModelScore]
 
 
 @dataclass(frozen=True)

@@ -10,30 +10,91 @@ from recpilot.data.likes import like_threshold
 from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.frozen import Frozen
 from recpilot.recommenders.protocol import predicts_ratings
 from recpilot.running.runner import Batch
 from recpilot.stats.curves import crossing, extrapolate
 from recpilot.stats.intervals import Interval, band, paired_gains
 from recpilot.stats.verdicts import helps, roughly
-from recpilot.studies.accuracy.curve import (
-    LearningCurve,
-    curve_of,
-    gain_with_all_users,
-    pool_sizes,
-    pool_trials,
-    time_trial,
-    who_gains,
-)
-from recpilot.studies.accuracy.figures import (
-    AccuracyFigures,
-    CriticalMass,
-    Forecast,
-    Heterogeneity,
-    Point,
-)
-from recpilot.studies.controls import PositiveControl
+from recpilot.studies.accuracy import curve as learning
+from recpilot.studies.accuracy.curve import Comparison, LearningCurve, Point
+from recpilot.studies.controls import Control, Needs, PositiveControl
 from recpilot.studies.design import HoldoutDesign, HoldoutSettings
-from recpilot.studies.study import Context
+from recpilot.studies.study import Context, Records, StudyResult
+
+_AHEAD = 1.5, 2, 3, 5, 7, 10
+
+
+class CriticalMass(Frozen):
+    """Users from which the gain stays at the target. `high` is None if it lies past the data."""
+
+    estimate: int
+    low: int
+    high: int | None
+    at_most: bool = False  # the smallest size tested already reached the target
+
+
+class Forecast(Frozen):
+    """`back_test` comes from the first quarter of the users. If it misses, `points` is empty."""
+
+    back_test: list[Point]
+    back_test_passed: bool
+    points: list[Point]
+    reaches_target_at: int | None
+
+
+class Heterogeneity(Frozen):
+    """Shares of the variance of hidden ratings. They add up to 1."""
+
+    shared: float  # the items' quality, on which everybody agrees
+    generosity: float  # how each user uses the scale
+    taste: float  # personal and predictable
+    noise: float  # what no model predicted
+
+
+class AccuracyFigures(Comparison, StudyResult):
+    target: float
+    critical_mass: CriticalMass | None
+    gain_over_bias: Interval | None = None
+    gains_over_baselines: dict[str, Interval] = {}  # of the best CF over each one
+    eligible_users: int
+    twins: int  # users left out because their history repeats another's
+    hidden: int
+    draws: int
+    curve: list[Point]
+    growth: Interval | None = None  # the rise in the gain over the last doubling of users
+    control: Control | None = None
+    needs: Needs | None = None
+    forecast: Forecast | None = None
+    heterogeneity: Heterogeneity | None = None
+    by_history: list[Point] = []
+    by_popularity: list[Point] = []
+    time_split: Comparison | None = None
+    lists: Comparison | None = None  # for ratings: top-n lists of what people liked
+    modes_apart: bool | None = None  # by the modes study, where this one finds no sure gain
+    user_scores: list[tuple[float, float]]  # baseline and CF; sorted, so that they name nobody
+
+    def tables(self) -> dict[str, Records]:
+        def points(label: str, values: list[Point]) -> Records:
+            return [{label: point.at, **point.gain.model_dump()} for point in values]
+
+        tests = {"random holdout": self, "time split": self.time_split, "lists": self.lists}
+        figures = sorted({f for t in tests.values() if t for m in t.models for f in m.figures})
+        return {
+            "accuracy_curve": points("users", self.curve),
+            "accuracy_forecast": points("users", self.forecast.points if self.forecast else []),
+            "accuracy_by_history": points("history", self.by_history),
+            "accuracy_by_popularity": points("items", self.by_popularity),
+            "accuracy_models": [
+                {"test": name, "model": m.name, "measure": test.measure, "score": m.score}
+                | {end: m.gain and getattr(m.gain, end) for end in Interval.model_fields}
+                | {figure: m.figures.get(figure) for figure in figures}
+                for name, test in tests.items()
+                if test
+                for m in test.models
+            ],
+            "accuracy_users": [{"baseline": b, "cf": cf} for b, cf in self.user_scores],
+        }
 
 
 class AccuracySettings(HoldoutSettings):
@@ -48,20 +109,24 @@ class AccuracySettings(HoldoutSettings):
 def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> AccuracyFigures:
     target, runner = context.target, context.runner
     design = HoldoutDesign.of(ratings, settings, runner.seed, context.recommenders)
-    batches = {"curve": pool_trials(design, pool_sizes(design.user_count), settings.details)}
+    batches = {
+        "curve": learning.pool_trials(
+            design, learning.pool_sizes(design.user_count), settings.details
+        )
+    }
     if spans_time(ratings):
-        batches["time split"] = Batch(time_trial, (design, settings.future_share), [(0,)])
+        batches["time split"] = Batch(learning.time_trial, (design, settings.future_share), [(0,)])
     if not ratings.implicit:
         rankers = [own for own in context.recommenders if predicts_ratings(own) is False]
         with suppress(UnsuitableDataError):  # too few people like enough items
             lists = design.repeated(ratings.likes(like_threshold(ratings)), rankers)
-            batches["lists"] = pool_trials(lists, [lists.user_count])
+            batches["lists"] = learning.pool_trials(lists, [lists.user_count])
 
     def run_only(names: Collection[str]) -> dict[str, LearningCurve]:
         # A batch keeps its place, and so its random streams, whenever it runs.
         wanted = [b if name in names else b._replace(keys=[]) for name, b in batches.items()]
         done = zip(batches, wanted, runner.run_together("Accuracy", wanted), strict=True)
-        return {name: curve_of(batch, found) for name, batch, found in done if any(found)}
+        return {name: learning.curve_of(batch, found) for name, batch, found in done if any(found)}
 
     later = set() if settings.details else {"lists"} & batches.keys()
     curves = run_only(batches.keys() - later)
@@ -71,7 +136,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     gain, higher_is_better = curve.comparison.gain, design.evaluator.metric.higher_is_better
 
     def detect(planted: Ratings, stage: str) -> Interval:
-        return gain_with_all_users(design.repeated(planted), runner, stage)
+        return learning.gain_with_all_users(design.repeated(planted), runner, stage)
 
     positive = PositiveControl(ratings, detect, "Accuracy", runner.seed, target)
     control = None if helps(gain, target) else positive.run()
@@ -79,7 +144,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     over_each = _gains_over_baselines(curve, higher_is_better)
     return AccuracyFigures(
         **dict(curve.comparison),
-        **(who_gains(curve.outcomes[-1], higher_is_better) if settings.details else {}),
+        **(learning.who_gains(curve.outcomes[-1], higher_is_better) if settings.details else {}),
         target=target,
         critical_mass=critical_mass(curve, target),
         gain_over_bias=over_each.get("bias"),
@@ -108,9 +173,6 @@ def _gains_over_baselines(curve: LearningCurve, higher_is_better: bool) -> dict[
         for place, model in enumerate(curve.comparison.models)
         if model.baseline
     }
-
-
-_AHEAD = 1.5, 2, 3, 5, 7, 10
 
 
 def critical_mass(curve: LearningCurve, target: float) -> CriticalMass | None:
