@@ -78,9 +78,14 @@ def mean_times(ratings: Ratings) -> Floats:
     return totals / np.where(rows > 0, rows, np.nan)
 
 
+def mostly_dated(ratings: Ratings, users: Ints) -> bool:
+    """Whether at least half of `users` have a time. A few never stand in for all."""
+    return spans_time(ratings) and np.isnan(ratings.derived(mean_times)[users]).mean() <= 0.5
+
+
 def dated(ratings: Ratings, users: Ints, fewest: int) -> Ints:
-    """Those of `users` who have a time, if there are enough. No rival knows the others' trends."""
-    if not spans_time(ratings):
+    """Those of `users` who have a time, if they are most. No rival knows the others' trends."""
+    if len(users) < fewest or not mostly_dated(ratings, users):
         return users
     found = users[~np.isnan(ratings.derived(mean_times)[users])]
     return found if len(found) >= fewest else users

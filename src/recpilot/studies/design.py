@@ -11,6 +11,7 @@ from recpilot.arrays import Ints
 from recpilot.data.periods import dated, spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
+from recpilot.evaluation.duplicates import duplicate_users
 from recpilot.evaluation.evaluator import Evaluator
 from recpilot.evaluation.models import ranking_evaluator, rating_evaluator
 from recpilot.evaluation.splits import LEAST_HISTORY, LEAST_USERS, RandomSplitter, eligible, sample
@@ -20,8 +21,6 @@ from recpilot.seeds import stream
 
 USUAL_HIDDEN = 4
 _USER_DRAWS, _MOST_DRAWS = 4000, 8
-_TELLING = 10  # fewer items can be the same by chance
-_COMMON = 0.25  # past this share of those who can be tested, agreeing is simply what these users do
 
 
 class HoldoutSettings(Frozen):
@@ -74,6 +73,11 @@ class HoldoutDesign:
         return int(np.count_nonzero(self.ratings.by_user.lengths))
 
     @property
+    def undated(self) -> int:
+        """Users with enough items who are not tested, for want of a date."""
+        return len(eligible(self.ratings, self.hidden)) - self.eligible
+
+    @property
     def draws(self) -> int:
         return self.settings.draws or min(-(-_USER_DRAWS // len(self.users)), _MOST_DRAWS)
 
@@ -96,14 +100,3 @@ def _affordable(ratings: Ratings) -> int:
     """Where most people have few items, as in orders, hiding one tests far more of them."""
     usual, most = (len(eligible(ratings, hidden)) for hidden in (USUAL_HIDDEN, 1))
     return 1 if most > 2 * usual or usual < LEAST_USERS else USUAL_HIDDEN
-
-
-def duplicate_users(ratings: Ratings) -> Ints:
-    """The users whose long history repeats an earlier user's, unless that is common."""
-    rated = ratings.by_user
-    users = np.flatnonzero(rated.lengths >= _TELLING)
-    # Equal histories give equal sums, and others all but never do. No part of the experiment.
-    keys = np.random.default_rng(0).random((2, len(ratings.item_ids)))
-    sums = rated.sums(keys[0][rated.columns] + keys[1][rated.columns] * rated.values)[users]
-    later = np.delete(users, np.unique(sums, return_index=True)[1])
-    return later if len(later) <= _COMMON * len(eligible(ratings, 1)) else later[:0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
+from recpilot.data.periods import mostly_dated
 from recpilot.evaluation.evaluator import Evaluation, Evaluator
 from recpilot.evaluation.splits import LEAST_USERS, Split, TemporalSplitter, shuffled_places
 from recpilot.frozen import Frozen
@@ -98,6 +99,8 @@ def pool_trial(shared: tuple[HoldoutDesign, bool], key: Key, rng: np.random.Gene
 
 def time_trial(shared: tuple[HoldoutDesign, float], key: Key, rng: np.random.Generator) -> Outcome:
     design, share = shared
+    if not mostly_dated(design.ratings, design.users):
+        return {}
     splitter = TemporalSplitter(share, design.settings.test_users)
     found = design.evaluator.evaluate(design.ratings, splitter, rng)
     return _outcome(found) if found else {}

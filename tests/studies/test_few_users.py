@@ -1,0 +1,30 @@
+"""A few accounts neither carry a verdict nor stand in for all."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference.copied import with_copies
+from reference.verdicts import outcome
+
+import recpilot as rp
+
+QUICK = {"draws": 2, "details": False}
+
+
+def assess(ratings):
+    return rp.assess(ratings, studies=["accuracy"], accuracy=QUICK)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nearly_copied_accounts_count_once(seed):
+    ordinary = rp.generate(users=400, items=120, density=0.3, taste=0, seed=seed)
+    result = assess(with_copies(ordinary, 10, 1, seed=seed)).accuracy
+    assert (result.twins, outcome(result)) == (9, "no_gain")
+
+
+def test_a_few_dated_users_do_not_stand_in_for_all():
+    ratings = rp.generate(users=300, items=120, density=0.3, taste=0.5, timed=True)
+    result = assess(replace(ratings, times=np.where(ratings.users < 25, ratings.times, np.nan)))
+    found = result.accuracy
+    assert (found.verdict, found.tested_users, found.time_split) == ("helps", 300, None)
