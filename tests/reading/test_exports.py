@@ -29,7 +29,7 @@ def test_a_status_does_not_spread_through_a_users_rows(read):
 
 def test_a_shopify_variant_has_its_products_title_and_category(read):
     items = "Handle,Title,Type,Variant SKU\nhat,Hat,Wear,h1\nhat,,,h2\nmug,Mug,,m1\n"
-    catalog = read("user,Variant SKU\na,h2\nb,m1\n", items).catalog
+    catalog = read("user,Variant SKU\na,h2\nb,m1\n", items, keep_variants=True).catalog
     assert catalog.titles == ("Hat", "Hat", "Mug")
     assert catalog.categories == (("Wear",), ("Wear",), ())
 
@@ -44,23 +44,26 @@ def test_a_shopify_variant_has_its_products_title_and_category(read):
     ],
 )
 def test_a_lookalike_column_takes_no_role(read, text, user, item):
-    assert read(text).account.roles == {"user": user, "item": item}
+    roles = read(text).account.roles
+    assert (roles["user"], roles["item"], roles.get("event")) == (user, item, None)
 
 
 def test_a_column_called_type_may_hold_events(read):
     assert len(read("user,item,type\na,x,sale\nb,y,sale\nb,x,return\n")) == 2
 
 
-def test_amazon_reviews_of_variants(read, refusal):
+def test_amazon_reviews_of_variants(read):
     reviews = "user_id,asin,parent_asin,rating\na,x1,x,4\nb,y1,y,2\n"
-    assert "'asin', 'parent_asin'. Choose with --item-column" in refusal(reviews)
+    assert list(read(reviews).item_ids) == ["x", "y"]
+    assert list(read(reviews, keep_variants=True).item_ids) == ["x1", "y1"]
     items = '{"parent_asin": "x", "categories": [], "main_category": "Toys"}\n'
     assert read(reviews, items, item_column="parent_asin").catalog.categories == (("Toys",),)
 
 
-def test_ratings_logged_as_events_are_asked_about(refusal):
+def test_ratings_among_other_events_are_asked_about(read, refusal):
     text = "USER_ID,ITEM_ID,EVENT_TYPE,EVENT_VALUE\na,x,rate,1\nb,y,rate,5\n"
-    assert "could be ratings or counts" in refusal(text)
+    assert read(text).values.tolist() == [1, 5]
+    assert "could be ratings or counts" in refusal(text + "b,x,click,\n")
 
 
 def test_merged_cells_are_not_guests(refusal):
@@ -80,10 +83,11 @@ def test_a_databases_null_is_pointed_out(read):
     assert [note.split(" that may mean 'unknown'")[0] for note in notes] == ["User ids", "Item ids"]
 
 
-def test_dates_under_an_unknown_name_are_offered(read):
+def test_dates_under_an_unknown_name_are_used_and_pointed_out(read):
     text = "t_dat,customer_id,article_id\n2024-01-01,a,x\n2024-01-02,b,y\n"
-    assert "'t_dat' holds dates" in read(text).account.notes[0]
-    assert read(text, time_column="t_dat").times is not None
+    assert "'t_dat' holds times" in read(text).account.notes[0]
+    assert read(text).times is not None
+    assert read(text, time_column="none").times is None
 
 
 def test_contexts_that_tell_repeats_apart_are_offered_as_modes(read):

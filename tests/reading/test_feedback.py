@@ -69,23 +69,19 @@ def test_a_count_of_zero_is_no_interaction_but_zero_stars_is(read):
     assert len(read(table("rating", [0, 1, 2, 3]), feedback="implicit")) == 4
 
 
-def test_an_order_export(read, refusal, cells):
-    assert "'Product ID', 'SKU'. Choose with --item-column" in refusal(ORDERS)
-    assert "'SKU', 'Product name'" in refusal(ORDERS.replace("Product ID", "Product name"))
-    orders = read(ORDERS, item_column="Product ID")
+def test_an_order_export(read, cells):
+    orders = read(ORDERS)
     assert set(cells(orders)) == {("c1", "shirt"), ("c2", "hat")}
-    assert orders.account.skipped == {
-        "no user id": 2,
-        "a guest": 1,
-        "a return or a negative count": 1,
-    }
+    assert read(ORDERS.replace("Product ID", "Product name")).rows_digest() == orders.rows_digest()
+    assert (orders.account.guests, orders.account.duplicates) == (3, 1)
+    assert orders.account.skipped == {"a return or a negative count": 1}
     assert orders.times[0] == np.datetime64("2024-01-02", "s").astype(int)
 
 
 def test_customer_zero_is_a_guest_only_if_it_outweighs_everyone(read):
     text = table("qty", [1] * 21)
     assert "0" in list(read(text + "0,i1,1\n").user_ids)
-    assert read(text + "0,i1,1\n" * 40).account.skipped == {"a guest": 40}
+    assert read(text + "0,i1,1\n" * 40).account.guests == 40
 
 
 def test_events_and_statuses(read, refusal):

@@ -67,7 +67,7 @@ def test_zero_is_a_rating(read):
 def test_a_repeat_is_the_latest_else_the_last_unless_modes_differ(read, cells):
     rows = "\nu,i,2,2024-02-01\nu,i,5,2024-01-01\nv,j,1,2024-01-01\n"
     assert cells(read("user,item,rating,date" + rows))["u", "i"] == 2
-    untimed = read("user,item,rating,remark" + rows)
+    untimed = read("user,item,rating,date" + rows, time_column="none")
     assert (cells(untimed)["u", "i"], untimed.account.duplicates) == (5, 1)
     assert len(read("user,item,rating,mode" + rows)) == 3
 
@@ -169,7 +169,6 @@ def test_depaulmovie_is_offered_its_contexts_as_modes(read, real_data):
     assert "Weekend / Home" in list(read(path, mode_column=("Time", "Location")).mode_ids)
 
 
-def test_emails_that_differ_in_case_stay_apart_with_a_note(read):
-    ratings = read("email,sku\nann@example.com,a\nAnn@example.com,b\nbob@example.com,a\n")
-    assert len(ratings.user_ids) == 3
-    assert any("only in case, and count as two: 1." in note for note in ratings.account.notes)
+def test_emails_that_differ_in_case_are_one_person(read):
+    ratings = read("email,sku\nann@example.com,a\nAnn@example.com,b\nBob@example.com,a\n")
+    assert list(ratings.user_ids) == ["Bob@example.com", "ann@example.com"]

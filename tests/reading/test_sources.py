@@ -109,7 +109,7 @@ def test_one_workbook_or_zip_can_hold_both_tables(read):
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
         (b"<!DOCTYPE html><p>Sign in, please", "web page"),
         (b'{"user": 1, "item": 2}\n\n{"user": 1,\n', "line 3"),
-        (zipped({"a.csv": CSV, "b.csv": CSV}), "'a.csv', 'b.csv'"),
+        (zipped({"a.csv": CSV, "b.csv": "id,title\n1,Up"}), "not parts of one table"),
         (pd.DataFrame(COLUMNS)[:0], "no rows"),
         (pd.DataFrame(COLUMNS | {"user": [2.0**60, 1, 2]}), "lost digits"),
         (pl.DataFrame(COLUMNS | {"rating": [1, float("nan"), 2]}, strict=False), "row 2"),
@@ -123,7 +123,7 @@ def test_a_bad_source_gets_one_message(refusal, source, message):
 
 def test_a_missing_file_or_a_folder(refusal, tmp_path):
     assert "There is no file" in refusal(tmp_path / "absent.csv")
-    assert "is a folder" in refusal(tmp_path)
+    assert "holds no table" in refusal(tmp_path)
 
 
 def test_limits_on_cells_and_columns(refusal):

@@ -13,12 +13,13 @@ def inspect(
     ratings: RatingsFile, reader: dict[str, Any], items: Items = None, json: Json = False
 ) -> None:
     """Show what was read, and how."""
-    from recpilot.report.data import facts, one_line
+    from recpilot.report.data import examples, facts, one_line
 
-    summary = recpilot.read_ratings(ratings, items, **reader).summary()
+    data = recpilot.read_ratings(ratings, items, **reader)
+    summary = data.summary()
     if json:
         print(json_format.dumps({"data": summary.model_dump(mode="json")}, indent=1))
         return
     say(one_line(summary))
-    for label, text in facts(summary):
+    for label, text in [*facts(summary), *(("Example", row) for row in examples(data.events))]:
         say(f"{label:<11}{text}", " " * 11)

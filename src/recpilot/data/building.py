@@ -74,8 +74,13 @@ def from_events(events: Events, scale: tuple[float, float] | None = None) -> Rat
     span = (0.0, 1.0) if ratings.implicit else (float(values.min()), float(values.max()))
     if scale and not scale[0] <= span[0] <= span[1] <= scale[1]:
         raise InputError(f"Ratings from {span[0]:g} to {span[1]:g} do not fit the scale {scale}.")
-    known = int(np.count_nonzero(events.users != UNKNOWN))
-    rows = known + sum(events.account.skipped.values())
-    totals = {"rows": rows, "kept": len(ratings), "duplicates": known - len(ratings)}
+    guests = int(np.count_nonzero(events.users == UNKNOWN))
+    counted = guests if ratings.implicit else 0  # the reader counts a guest's rating as skipped
+    totals = {
+        "rows": len(events) - guests + counted + sum(events.account.skipped.values()),
+        "kept": len(ratings) + counted,
+        "duplicates": len(events) - guests - len(ratings),
+        "guests": counted,
+    }
     span = (float(scale[0]), float(scale[1])) if scale else span
     return replace(ratings, scale=span, account=events.account.model_copy(update=totals))

@@ -1,8 +1,10 @@
 """What people did, a row an event, with nothing merged or dropped."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -46,7 +48,7 @@ class Events:
     times: Floats | None = None  # seconds since 1970; NaN where a row has none
     visits: Ints | None = None  # int32, the order or session; UNKNOWN where a row names none
     steps: Floats | None = None  # the order within a visit, lowest first
-    quantities: Floats | None = None
+    quantities: Floats | None = None  # less what was returned later, so maybe 0
     prices: Floats | None = None  # of one unit
     scale: tuple[float, float] = (0.0, 1.0)
     catalog: Catalog | None = None
@@ -88,6 +90,18 @@ class Events:
             self.account,
         )
 
+    def digest(self) -> str:
+        """A hash of the rows, the same for any order of them."""
+        hashes = np.zeros(len(self), np.uint64)
+        columns = {n: c for n in COLUMNS if (c := getattr(self, n)) is not None}
+        for column in columns.values():
+            hashes += np.nan_to_num(column.astype(np.float64), nan=np.inf).view(np.uint64)
+            for shift in (32, 29):
+                hashes ^= hashes >> np.uint64(shift)
+                hashes *= np.uint64(0x9E3779B97F4A7C15)
+        ids = self.user_ids.labels, self.item_ids.labels, self.mode_ids.labels
+        return sha256(json.dumps([ids, list(columns), int(hashes.sum())]).encode()).hexdigest()
+
     def counted(self) -> Ints:
         """The rows that `ratings` takes, in its order."""
         usable = self.users != UNKNOWN
@@ -96,7 +110,8 @@ class Events:
         if not usable.any():
             return np.zeros(0, np.int64)
         if not usable.all():
-            return np.flatnonzero(usable)[self.take(usable).counted()]
+            lean = replace(self, visits=None, steps=None, quantities=None, prices=None)
+            return np.flatnonzero(usable)[lean.take(usable).counted()]
         order, firsts = _sort_by_key(
             (self.user_ids, self.users), (self.item_ids, self.items), (self.mode_ids, self.modes)
         )

@@ -12,7 +12,7 @@ from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.catalog import Catalog
 from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, Ids
-from recpilot.data.summary import CatalogMatch, ReadReport, Summary
+from recpilot.data.summary import CatalogMatch, ReadReport, Summary, TimeSpan
 
 if TYPE_CHECKING:
     from recpilot.data.events import Events
@@ -143,8 +143,16 @@ class Ratings:
         return known[compute]
 
     def digest(self) -> str:
-        """A hash of the content, the same for any order of the source's rows."""
-        categories = self.catalog and (self.catalog.ids.labels, self.catalog.categories)
+        """A hash of all that a verdict can depend on, whatever the order of the source's rows."""
+        c = self.catalog
+        about = c and (c.ids.labels, c.titles, c.texts, c.categories, {**c.attributes}, c.from_log)
+        log = None if self._log is None else self._log.digest()
+        return hashlib.sha256(json.dumps([self.rows_digest(), about, log]).encode()).hexdigest()
+
+    def rows_digest(self) -> str:
+        """A hash of the rows and given categories. Pilot databases hold it, so it cannot change."""
+        given = None if self.catalog and self.catalog.from_log else self.catalog
+        categories = given and (given.ids.labels, given.categories)
         names = [self.user_ids.labels, self.item_ids.labels, self.mode_ids.labels]
         digest = hashlib.sha256(json.dumps([names, self.scale, self.implicit, categories]).encode())
         for column in (self.users, self.items, self.modes, self.values, self.times):
@@ -153,6 +161,7 @@ class Ratings:
         return digest.hexdigest()
 
     def summary(self) -> Summary:
+        log = self if self._log is None else self._log
         users = int(np.count_nonzero(self.by_user.lengths))
         rated = np.bincount(self.items, minlength=len(self.item_ids)) > 0
         counts = np.bincount(self.modes, minlength=len(self.mode_ids)).tolist()
@@ -169,6 +178,9 @@ class Ratings:
             timed=self.times is not None,
             catalog=None if self.catalog is None else self._match(self.catalog, rated),
             account=self.account,
+            events=len(log) + (0 if self.implicit or log is self else len(self)),
+            visits=_count_visits(self.events) if self.implicit else None,
+            period=_span(self.times, log.times),
         )
 
     def _match(self, catalog: Catalog, rated: Bools) -> CatalogMatch:
@@ -176,7 +188,16 @@ class Ratings:
             items=len(catalog),
             matched=int((catalog.ids.find(self.item_ids)[rated] != UNKNOWN).sum()),
             categories=len(catalog.members(self.item_ids)),
+            attributes=tuple(catalog.attributes),
+            from_log=catalog.from_log,
         )
+
+
+def _span(*columns: Floats | None) -> TimeSpan | None:
+    filled = [times for times in columns if times is not None and len(times)]
+    ends = np.array([end.reduce(times) for times in filled for end in (np.fmin, np.fmax)])
+    ends = np.sort(ends[np.isfinite(ends)]).astype("datetime64[s]")
+    return TimeSpan(first=f"{ends[0]}Z", last=f"{ends[-1]}Z") if len(ends) else None
 
 
 def _events(ratings: Ratings) -> "Events":
@@ -223,3 +244,7 @@ def _by_user(ratings: Ratings) -> CSR:
 
 def _by_item(ratings: Ratings) -> CSR:
     return ratings.by_user.transposed(len(ratings.item_ids))
+
+
+def _count_visits(events: "Events") -> int | None:
+    return None if events.visits is None else len(np.unique(events.visits[events.visits >= 0]))

@@ -6,7 +6,10 @@ from recpilot.frozen import Frozen
 
 
 class ReadReport(Frozen):
-    """Where every row of the source went: `rows` = `kept` + `duplicates` + all `skipped`."""
+    """Where every row of the source went: `rows` = `kept` + `duplicates` + all `skipped`.
+
+    In clicks and purchases, a duplicate is a repeat of a user and an item, and is still an event.
+    """
 
     source: str = "a table in memory"
     generated: bool = False
@@ -16,12 +19,25 @@ class ReadReport(Frozen):
     duplicates: int = 0
     skipped: dict[str, int] = {}  # reason -> rows
     notes: tuple[str, ...] = ()
+    platform: str | None = None
+    guests: int = 0  # events with no user
+    event_types: dict[str, int] = {}  # as the source names them -> rows, kept or not
+    unused: tuple[str, ...] = ()  # columns
 
 
 class CatalogMatch(Frozen):
     items: int
     matched: int
     categories: int
+    attributes: tuple[str, ...] = ()
+    from_log: bool = False
+
+
+class TimeSpan(Frozen):
+    """In ISO 8601, and in UTC."""
+
+    first: str
+    last: str
 
 
 class Summary(Frozen):
@@ -38,3 +54,6 @@ class Summary(Frozen):
     timed: bool
     catalog: CatalogMatch | None
     account: ReadReport
+    events: int | None = None  # with repeats and guests. `ratings` counts distinct pairs
+    visits: int | None = None  # of clicks or purchases
+    period: TimeSpan | None = None

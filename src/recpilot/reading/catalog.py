@@ -1,92 +1,36 @@
-"""Read a catalogue: each item's title, text, categories and link."""
+"""Read a catalogue, from a file of its own or from what a log says of its items."""
 
-import ast
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
-from itertools import compress
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from recpilot.data.catalog import Catalog, is_web_address
-from recpilot.data.ids import Ids
+from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.errors import InputError
-from recpilot.reading import labels, names
-from recpilot.reading.labels import usual_spellings
-from recpilot.reading.numbers import BLANKS, cast_numbers
+from recpilot.reading import categories, labels, names, platforms
+from recpilot.reading.columns import Chooser
 from recpilot.reading.options import ReadOptions
-from recpilot.reading.roles import Chooser
+from recpilot.reading.products import shares_ids
+from recpilot.reading.roles import Roles
 from recpilot.reading.skipping import body_rows
 from recpilot.reading.sources import CATALOG, read_table
-from recpilot.reading.table import Column, SourceTable, listed, shown, tidy
+from recpilot.reading.table import (
+    Coded,
+    Column,
+    SourceTable,
+)
+from recpilot.reading.times import holds_times
 
-_FEW_MATCHED = 0.8  # of the rated items
-
-
-def join(catalog: Catalog, items: Ids) -> tuple[Catalog, list[str]]:
-    """The catalogue, with ids such as `12.0` spelled as the ratings spell them, and notes."""
-    notes = []
-    if renamed := _counterparts(catalog.ids, items, _without_point):
-        listed_as, rated_as = next(iter(renamed.items()))
-        notes.append(
-            f"Catalogue ids joined despite their spelling, as {shown(listed_as)} to "
-            f"{shown(rated_as)}: {len(renamed):,}."
-        )
-        ids = (renamed.get(item, item) for item in catalog.ids)
-        catalog = Catalog.from_rows(
-            zip(ids, catalog.titles, catalog.texts, catalog.categories, strict=True),
-            ((renamed.get(item, item), link) for item, link in catalog.links.items()),
-        )
-    matched = sum(item in catalog.ids.numbers for item in items)
-    near = _counterparts(catalog.ids, items, lambda item: _without_point(item).lstrip("0").lower())
-    if near:
-        listed_as, rated_as = next(iter(near.items()))
-        message = (
-            f"Rated items that do not join the catalogue because of leading zeros or letter case: "
-            f"{len(near):,}. The ratings have {shown(rated_as)} where the catalogue has "
-            f"{shown(listed_as)}. Save both id columns as text."
-        )
-        if not matched or len(near) > max(2, len(items) / 20):
-            raise InputError(message)
-        notes.append(message)
-    if not matched:
-        raise InputError(
-            f"The catalogue matches no rated item. The ratings have ids such as "
-            f"{listed(list(items.labels[:3]))}, and the catalogue has "
-            f"{listed(list(catalog.ids.labels[:3]))}. "
-            "Check --item-column and --catalog-item-column."
-        )
-    if matched < _FEW_MATCHED * len(items):
-        absent = [item for item in items if item not in catalog.ids.numbers]
-        notes.append(
-            f"The catalogue matches only {matched:,} of the {len(items):,} rated items. The others "
-            f"have no title or category: {listed(absent, 3)}. Check that it is complete."
-        )
-    return catalog, notes
-
-
-def _shares_ids(listed_ids: Iterable[str], rated_ids: Iterable[str]) -> bool:
-    """Whether a column of the catalogue would join any rated item."""
-    return not set(map(_without_point, rated_ids)).isdisjoint(map(_without_point, listed_ids))
-
-
-def _without_point(item: str) -> str:
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", tidy(item))
-
-
-def _counterparts(listed_ids: Ids, rated_ids: Ids, loosen: Callable[[str], str]) -> dict[str, str]:
-    """Unmatched catalogue ids that loosely equal one unmatched rated id, and only that one."""
-    rated = [(loosen(item), item) for item in rated_ids if item not in listed_ids.numbers]
-    if not rated:
-        return {}
-    spare = [(loosen(item), item) for item in listed_ids if item not in rated_ids.numbers]
-    uses = Counter(key for key, _ in rated + spare)
-    partners = dict(rated)
-    return {item: partners[key] for key, item in spare if key in partners and uses[key] == 2}
-
-
+_FEW_VALUES = 200  # of an attribute with an unknown name
+_MOST_ATTRIBUTES = 8
+# These sum up what people did, or change by the day. A list could not have known them.
+_NOT_ATTRIBUTES = re.compile(
+    r"ratings?|stars|score|reviews?|votes|count|sales|sold|rank|popularity|views|likes|stock|"
+    r"inventory|qty|quantity|status|available|availability|published|url|image|parent"
+)
 # MovieLens 100K's u.item has no header. Its columns are fixed.
 _U_ITEM = (
     "item|title|released|video released|link||Action|Adventure|Animation|Children's|Comedy|Crime|"
@@ -113,53 +57,120 @@ def read_catalog(source: Any, **options: Any) -> Catalog:
 
 
 def read_described(
-    source: Any, options: ReadOptions, item_name: str = "", rated: Collection[str] = ()
+    source: Any,
+    options: ReadOptions,
+    item_name: str = "",
+    rated: Collection[str] = (),
+    variants: Collection[str] = (),
 ) -> Reading:
     """The catalogue and how it was read.
 
-    `item_name` is what the ratings call their items, and `rated` are those items' ids.
+    `item_name` is what the ratings call their items, and `rated` and `variants` are their ids.
     """
     if isinstance(source, Catalog):
         return Reading(source, {}, [])
     table = read_table(source, options, CATALOG)
     if not table.headed:
         _name_columns(table, options)
+    table.platform = platforms.recognise([c.name for c in table.columns], platforms.CATALOGS)
     chooser = Chooser(table)
     title = chooser.given(options.title_column, "--title-column")
     text = chooser.given(options.text_column, "--text-column")
     category = chooser.given(options.category_column, "--category-column")
-    item = _item_column(chooser, options, item_name, rated)
+    item = _item_column(chooser, options, item_name, rated, variants)
     if options.title_column is None:
         title = chooser.one("title", "--title-column")
     if options.text_column is None:
-        text = next(iter(chooser.best("text")), None)
+        text = chooser.first("text")
     groups = [category] if category else []
     flags: dict[str, list[int]] = {}
     if options.category_column is None:
         groups = _category_columns(chooser)
-        flags = {} if groups else _from_flags(chooser.free)
+        flags = {} if groups else categories.from_flags(chooser.free)
         if not groups and not flags:
             table.notes.append(f"{table.source} has no categories. See --category-column.")
-
-    title, text = (column and table.filled_down(column) for column in (title, text))
-    groups = [table.filled_down(column) for column in groups]
-    memberships = _memberships(len(table), groups, flags, options.category_separator)
     link = _link_column(table, options)
-    link = link and table.filled_down(link)
-    ids, titles, texts, links = (_texts(c, len(table)) for c in (item, title, text, link))
-    rows = zip(ids, titles, texts, memberships, strict=True)
-    usable = _usable_rows(table, item)
+    keys, titles, texts, links = (_texts(c, len(table)) for c in (item, title, text, link))
+    separator = options.category_separator or table.platform.category_separator
+    memberships = categories.memberships(len(table), groups, flags, separator)
+
+    family = _families(chooser, item, keys)
+    full_names = _variant_names(table, titles, family.heads)
+    merging = family.has_variants and not options.keep_variants
+    own = zip(keys, full_names, family.products, strict=True)
+    if merging:
+        ids = [product or key or name for key, name, product in own]
+    else:
+        ids = [
+            key or (product and (name if family.has_variants else product))
+            for key, name, product in own
+        ]
+    rows = _usable_rows(table, item, ids)
+    spare = [c for c in chooser.free if c is not link and c.name not in flags and c.is_flat]
+    attributes = {c.name: _texts(c, len(table)) for c in _attributes(table, spare, len({*ids}))}
+
+    def of(cells: list[Any], row: int) -> Any:
+        """A variant has what its product has."""
+        head = family.heads[row]
+        return (cells[head] or cells[row]) if merging else (cells[row] or cells[head])
+
     catalog = Catalog.from_rows(
-        compress(rows, usable), zip(ids, links, strict=True) if link else ()
+        ((ids[r], of(titles, r), of(texts, r), memberships[r] or of(memberships, r)) for r in rows),
+        ((ids[row], of(links, row)) for row in (rows if link else ())),
+        ((ids[row], name, of(cells, row)) for name, cells in attributes.items() for row in rows),
     )
+    spellings = [full_names, keys] if any(family.products) else []
+    aliases = {c[row]: ids[row] for c in spellings for row in rows if c[row] not in ("", ids[row])}
     roles = {
+        "catalogue": table.platform.name,
         "catalogue item": item.name,
+        "catalogue product": family.name,
         "title": title and title.name,
         "text": text and text.name,
         "link": link and link.name,
         "categories": ", ".join(c.name for c in groups) or (flags and f"{len(flags)} 0/1 columns"),
+        "attributes": ", ".join(attributes),
     }
-    return Reading(catalog, {role: str(name) for role, name in roles.items() if name}, table.notes)
+    named = {role: str(name) for role, name in roles.items() if name}
+    return Reading(replace(catalog, aliases=aliases), named, table.notes)
+
+
+def catalog_in_log(
+    table: SourceTable, roles: Roles, items: Ids, options: ReadOptions, rated: bool
+) -> tuple[Catalog | None, dict[str, str]]:
+    """From the columns that have one value for each item. And their roles."""
+    chooser = Chooser(table)
+    chooser.free = roles.spare
+    values: dict[Column, list[str]] = {}
+
+    def is_about_items(column: Column) -> bool:
+        """The title of a review is not."""
+        values[column], agreement = labels.usual(roles.item.coded(), column.coded())
+        return any(values[column]) and (agreement >= 0.8 or (np.isnan(agreement) and not rated))
+
+    title, category = (chooser.first(role, is_about_items) for role in ("label", "category"))
+    attributes = [chooser.take(c) for c in chooser.best("attribute", is_about_items)]
+    titled = names.rank(roles.item.name.partition(", or ")[0], "label") is not None
+    if not (title or category or attributes or (titled and not rated)):
+        return None, {}
+    ids = roles.item.coded().texts
+    classes = values[category] if category else [""] * len(ids)
+    groups = [Column.of(category.name, Coded(classes, np.arange(len(ids))))] if category else []
+    memberships = categories.memberships(len(ids), groups, {}, options.category_separator)
+    rows = zip(ids, values[title] if title else ids, [""] * len(ids), memberships, strict=True)
+    catalog = Catalog.from_rows(
+        (row for row in rows if row[0] in items.numbers),
+        attributes=(
+            (i, c.name, v) for c in attributes for i, v in zip(ids, values[c], strict=True)
+        ),
+    )
+    named: dict[str, Iterable[Column | None]] = {
+        "title": [title],
+        "categories": [category],
+        "attributes": attributes,
+    }
+    joined = {role: ", ".join(c.name for c in some if c) for role, some in named.items()}
+    return replace(catalog, from_log=True), {role: name for role, name in joined.items() if name}
 
 
 def _name_columns(table: SourceTable, options: ReadOptions) -> None:
@@ -186,23 +197,113 @@ def _name_columns(table: SourceTable, options: ReadOptions) -> None:
 
 
 def _item_column(
-    chooser: Chooser, options: ReadOptions, item_name: str, rated: Collection[str]
+    chooser: Chooser,
+    options: ReadOptions,
+    item_name: str,
+    rated: Collection[str],
+    variants: Collection[str],
 ) -> Column:
     flag = "--catalog-item-column"
     if given := chooser.given(options.catalog_item_column, flag):
         return given
-    chooser.free, nested = [c for c in chooser.free if c.is_flat], chooser.free
-    same = [c for c in chooser.free if names.key(c.name) == names.key(item_name) != ""]
-    ids = chooser.best("item", lambda c: names.rank(c.name, "item") != 2)
-    found = same or [*chooser.best("id"), *ids] or chooser.best("item")
+    flat = [c for c in chooser.free if c.is_flat]
+    same = [c for c in flat if names.key(c.name) == names.key(item_name) != ""]
+    every = [
+        c for c in flat if names.rank(c.name, "id") == 0 or names.rank(c.name, "item") in (0, 1)
+    ]
+    preferred = chooser.best("item", lambda c: c.is_flat)
+    if "item" not in chooser.table.platform.roles:
+        named = [c for c in preferred if c in every]
+        preferred = [*chooser.best("id", lambda c: c.is_flat), *named] or preferred
+    found = same or preferred
+    for ids in filter(None, (rated, variants)) if len({*same, *every, *preferred}) > 1 else ():
+        sharing = [c for c in dict.fromkeys(found + every) if shares_ids(c.coded().texts, ids)]
+        if sharing:
+            found = [c for c in sharing if c in found] or sharing
+            break
     if not found:
         raise chooser.missing("item", flag)
     if len(found) > 1:
-        found = [c for c in found if _shares_ids(c.coded().texts, rated)] or found
-    if len(found) > 1:
         raise chooser.which(found, "item", flag)
-    chooser.free = nested
     return chooser.take(found[0])
+
+
+class _Families(NamedTuple):
+    """For each row: its product's id or "", and the row that describes that product."""
+
+    products: list[str]
+    heads: list[int]
+    has_variants: bool = False
+    name: str = ""  # of the column that says so
+
+
+def _families(chooser: Chooser, item: Column, keys: list[str]) -> _Families:
+    table = chooser.table
+    rows = {key: row for row, key in reversed([*enumerate(keys)]) if key}
+    products, heads = [""] * len(keys), list(range(len(keys)))
+    columns = {names.key(c.name): c for c in chooser.free if c.is_flat and not c.is_empty}
+    if link := columns.get("configurablevariations"):  # Magento lists each product's variants
+        for head, cell in enumerate(_texts(link, len(keys))):
+            for sku in rows.keys() & re.findall(r"(?:^|[|,])sku=([^,|]+)", cell):
+                products[rows[sku]], heads[rows[sku]] = keys[head], head
+        return _Families(products, heads, any(products), chooser.take(link).name)
+    link = chooser.first("parent", lambda c: c.is_flat)
+    if link is None and names.rank(item.name, "variant") == 0 and "productid" in columns:
+        link = chooser.take(columns["productid"])
+    if link is None:
+        return _Families(products, heads)
+    parents = ["" if p == "0" or labels.is_blank(p) else p for p in _texts(link, len(keys))]
+    # A bare `parent` must name a row, since it could be a category. Other names stand for a group.
+    is_group = names.rank(link.name, "parent") != 1
+    for column in () if is_group else table.columns:
+        if column.is_flat and (key := names.key(column.name)) in ("id", "sku", "productid"):
+            ids = {text: row for row, text in enumerate(_texts(column, len(keys))) if text}
+            rows = rows | ids if (key == "sku") != names.is_id(link.name) else ids | rows
+            rows |= {f"id:{text}": row for text, row in ids.items() if key == "id"}
+    firsts: dict[str, int] = {}
+    for row, parent in enumerate(parents):
+        head = rows.get(parent, UNKNOWN)
+        if head != UNKNOWN and not parents[head]:
+            products[row], heads[row] = keys[head] or parent, head
+            products[head] = products[row]
+        elif parent and is_group:
+            products[row], heads[row] = parent, firsts.setdefault(parent, row)
+    members = zip(products, keys, _variant_names(table, [""] * len(keys), heads), strict=True)
+    kinds = {member for member in members if member[0] and any(member[1:])}
+    varied = len(kinds) > len({product for product, *_ in kinds}) or (
+        not is_group and any(products)
+    )
+    return _Families(products, heads, varied, link.name if any(products) else "")
+
+
+def _variant_names(table: SourceTable, titles: list[str], heads: list[int]) -> list[str]:
+    """As Shopify's orders name them: `Tee - M / Red`."""
+    options = [c for c in table.columns if re.fullmatch(r"option\dvalue", names.key(c.name))]
+    if not options:
+        return titles
+    rows = zip(*(_texts(column, len(table)) for column in options), strict=True)
+    chosen = (" / ".join(v for v in values if v not in ("", "Default Title")) for values in rows)
+    return [
+        f"{titles[head]} - {variant}" if variant else titles[row]
+        for (row, head), variant in zip(enumerate(heads), chosen, strict=True)
+    ]
+
+
+def _attributes(table: SourceTable, spare: list[Column], items: int) -> list[Column]:
+    """Columns that sort the items into a few groups, such as the brand or the list page."""
+    if known := table.platform.roles.get("attribute"):
+        return [c for c in spare if names.key(c.name) in known.split() and not c.is_empty]
+    named = [c for c in spare if names.rank(c.name, "attribute") == 0 and not c.is_empty]
+    others = [
+        column
+        for column in spare[:100]
+        if column.name
+        and column not in named
+        and not any(map(_NOT_ATTRIBUTES.fullmatch, names.words(column.name)))
+        and 1 < len({*column.coded().texts} - {""}) <= min(_FEW_VALUES, items / 2)
+        and not holds_times(column, named=False)
+    ]
+    return [*named, *others][:_MOST_ATTRIBUTES]
 
 
 def _link_column(table: SourceTable, options: ReadOptions) -> Column | None:
@@ -222,22 +323,22 @@ def _link_column(table: SourceTable, options: ReadOptions) -> Column | None:
 
 def _category_columns(chooser: Chooser) -> list[Column]:
     """One column, or a numbered series such as `Genre 1`, `Genre 2`."""
-    series = [c for c in chooser.free if re.fullmatch(r"(category|genre)\d+", names.key(c.name))]
+    series = [c for c in chooser.free if re.fullmatch(r"(category|genre)l?\d+", names.key(c.name))]
     if series:
         return series
     column = chooser.one("category", "--category-column", lambda c: not c.is_empty)
     return [column] if column else []
 
 
-def _usable_rows(table: SourceTable, item: Column) -> list[bool]:
+def _usable_rows(table: SourceTable, item: Column, ids: list[str]) -> list[int]:
     filled = body_rows(table, item)
-    usable = filled & item.coded().where(bool)
+    usable = filled & np.array([bool(text) for text in ids])
     if not usable.any():
         raise InputError(f"{table.source} has no rows with an item id.")
-    labels.check_digits(table, item, usable)
+    usable &= ~labels.rounded_ids(table, item, usable)
     if unnamed := np.count_nonzero(filled & ~usable):
         table.notes.append(f"Rows of {table.source} skipped for having no item id: {unnamed:,}.")
-    return list(usable.tolist())
+    return list(np.flatnonzero(usable).tolist())
 
 
 def _texts(column: Column | None, rows: int) -> list[str]:
@@ -245,80 +346,3 @@ def _texts(column: Column | None, rows: int) -> list[str]:
         return [""] * rows
     cells = column.cells.to_pylist()
     return [" ".join(map(column.text, c)) if isinstance(c, list) else column.text(c) for c in cells]
-
-
-_NO_CATEGORY = BLANKS | {"(no genres listed)", "uncategorized", "uncategorised", "nan"}
-_LIST = re.compile(r"\[[\[\s]*(['\"{\]].*)?\]", re.DOTALL)  # as pandas or JSON writes one
-
-
-def _memberships(
-    rows: int, columns: list[Column], flags: dict[str, list[int]], separator: str | None
-) -> list[list[str]]:
-    """Each row's categories, each in its usual spelling."""
-    memberships: list[list[str]] = [[] for _ in range(rows)]
-    for column in columns:
-        for row, found in enumerate(_from_cells(column, separator)):
-            memberships[row] += found
-    for name, members in flags.items():
-        for row in members:
-            memberships[row].append(name)
-    usual = usual_spellings(Counter(name for names in memberships for name in names))
-    return [[usual[name] for name in names] for names in memberships]
-
-
-def _from_cells(column: Column, separator: str | None) -> list[list[str]]:
-    if not column.is_flat:
-        return [_named(_flatten(cell)) for cell in column.cells.to_pylist()]
-    coded = column.coded()
-    separator = separator or _separator(column.name, coded.texts)
-    split = [_named(_split(text, separator)) for text in coded.texts]
-    return [split[code] for code in coded.codes.tolist()]
-
-
-def _from_flags(columns: list[Column]) -> dict[str, list[int]]:
-    """The rows of each category, if at least three columns hold only 0 and 1."""
-    members = {}
-    for column in columns:
-        values = cast_numbers(column) if column.name and column.is_flat else None
-        if values is None or np.isnan(values).all():
-            continue
-        if np.isin(np.nan_to_num(values), (0, 1)).all():
-            members[column.name] = np.flatnonzero(values == 1).tolist()
-    return members if len(members) >= 3 else {}
-
-
-def _separator(name: str, cells: list[str]) -> str:
-    if name.endswith(":token_seq"):  # RecBole
-        return " "
-    if any("|" in cell for cell in cells):
-        return "|"
-    # "Action, Comedy" is two categories if one also occurs in another cell, and
-    # "Home, Garden & Tools" is one if neither does. A path such as "Home > Tools" is one.
-    for mark in ";,":
-        parts = Counter(p for cell in set(cells) for p in {p.strip() for p in cell.split(mark)})
-        joined = [cell for cell in set(cells) if mark in cell and " > " not in cell.split(mark)[0]]
-        shared = sum(any(parts[p.strip()] > 1 for p in cell.split(mark)) for cell in joined)
-        if joined and (mark == ";" or 2 * shared > len(joined)):
-            return mark
-    return "none"
-
-
-def _split(text: str, separator: str) -> Iterator[str]:
-    if _LIST.fullmatch(text):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return _flatten(ast.literal_eval(text))
-    return iter([text] if separator == "none" else text.split(separator))
-
-
-def _flatten(cell: object) -> Iterator[str]:
-    if isinstance(cell, list | tuple):
-        for part in cell:
-            yield from _flatten(part)
-    elif isinstance(cell, dict):
-        yield from _flatten(cell.get("name"))
-    elif cell is not None:
-        yield str(cell)
-
-
-def _named(parts: Iterator[str]) -> list[str]:
-    return [part for part in map(str.strip, parts) if part.lower() not in _NO_CATEGORY]

@@ -22,10 +22,10 @@ from recpilot.reading import headers, limits, names
 from recpilot.reading.options import FileOptions, Quoting
 from recpilot.reading.table import Column, SourceTable, arrow_file, tidy
 
-_SEPARATORS = "\t;,| "  # where several fit, the first wins: `1;7;4,5` has a decimal comma
+_SEPARATORS = "\x01\t;,| "  # where several fit, the first wins: `1;7;4,5` has a decimal comma
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _UNIT = "\x1f"  # stands in for a separator that is longer than a byte
-_BLOCK = 1 << 23
+_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,14 @@ def read_delimited(name: str, data: bytes, file: FileOptions, given: set[str]) -
     width = _width(rows[start], next((row for row in rows[start + 1 :] if any(row)), rows[start]))
     if headed and head[start][1] > head[start][0]:  # a quote in the header may swallow the rows
         next(text.records(head[start][0] - 1))
-    after = head[headers.last_header_row(rows, start)][1] if headed else head[start][0] - 1
+    last = headers.last_header_row(rows, start) if headed else start
+    after = head[last][1] if headed else head[start][0] - 1
     cells, lines = _parse_regular(text, after, width) or _parse_irregular(text, after, width)
     titles = headers.column_names(rows[start] if headed else [], width)
+    columns = [Column(title, column) for title, column in zip(titles, cells, strict=True)]
     return SourceTable(
         name,
-        [Column(title, column) for title, column in zip(titles, cells, strict=True)],
+        headers.worded(columns, rows[start + 1 : last + 1]),
         lambda row: f"line {lines[row]}",
         headed,
         headers.title_notes(name, rows[:start]),
@@ -104,6 +106,8 @@ def _dialect(name: str, data: bytes, file: FileOptions, given: set[str]) -> _Tex
     lines = [line for line in re.split("[\r\n]+", head, maxsplit=200)[:200] if line.strip()]
     if file.separator:
         separator = _SPELLED.get(file.separator.lower(), file.separator)
+        if re.fullmatch(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2})", separator):
+            separator = separator.encode().decode("unicode_escape")
     else:
         separator = _sniff(name, lines[: headers.HEAD_ROWS], given, flag)
     if separator in '"\r\n':
@@ -155,10 +159,24 @@ def _parse_regular(text: _Text, after: int, width: int) -> tuple[list[Any], Sequ
     if quoted and not _plainly_quoted(body, text.separator):
         return None
     try:
-        cells = _parse(body, width, _BLOCK, delimiter=text.separator, quote_char=quoted and '"')
+        parts = [
+            _parse(piece, width, _BLOCK, delimiter=text.separator, quote_char=quoted and '"')
+            for piece in _pieces(text.data, offset)
+        ]
     except pa.ArrowInvalid:
         return None
+    cells = [
+        pa.chunked_array([c for p in same for c in p.chunks]) for same in zip(*parts, strict=True)
+    ]
     return cells, range(after + 1, after + 1 + len(cells[0]))
+
+
+def _pieces(data: bytes, start: int) -> Iterator[Any]:
+    """Whole lines. Arrow gets a copy of each piece, and a copy of all would double the memory."""
+    while (end := data.find(b"\n", start + 8 * _BLOCK) + 1) and end < len(data):
+        yield pa.py_buffer(data)[start:end]
+        start = end
+    yield pa.py_buffer(data)[start:]
 
 
 def _plainly_quoted(body: Any, separator: str) -> bool:

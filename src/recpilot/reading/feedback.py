@@ -90,8 +90,21 @@ def check_scale(
     whole = (levels == np.round(levels)).all()
     if whole and (levels[-1] - levels[0] > 2 * _WIDEST or levels[0] > _WIDEST):
         raise _id_column(table, column, f" (it runs from {levels[0]:.0f} to {levels[-1]:.0f})")
-    if levels[0] == 0 and len(levels) > 2 and 2 * rows[0] > rows.sum():
-        table.notes.append("Most ratings are 0. If 0 means 'not rated', give --missing 0.")
+    if _zero_stands_apart(levels, rows):
+        fault = (
+            f"may mean 'not rated': {rows[0] / rows.sum():.0%} of the ratings are 0, and few or "
+            f"none are just above it. Give --missing 0 if so, or else --scale 0 {levels[-1]:g}."
+        )
+        table.refuse(keep & (values == 0), column, fault)
+
+
+def _zero_stands_apart(levels: Floats, rows: Ints) -> bool:
+    if levels[0] != 0 or len(levels) < 3 or rows[0] < max(2, rows.sum() / 20):
+        return False
+    if len(levels) > 3 and levels[1] > 1.5 * np.diff(levels[1:]).max():
+        return True
+    # Scales that run from 0 have few zeros, or else about as many as ones.
+    return bool(rows.sum() >= _ENOUGH and rows[0] > 3 * rows[1] and rows[0] > rows.sum() / 10)
 
 
 def _id_column(table: SourceTable, column: Column, evidence: str = "") -> InputError:

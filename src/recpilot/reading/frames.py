@@ -2,7 +2,9 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Mapping
+from itertools import accumulate, chain
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +15,7 @@ from recpilot.reading import headers, limits
 from recpilot.reading.table import Column, SourceTable, arrow_file
 
 IN_MEMORY = "a table in memory"
+_WINDOW = 1 << 18  # bytes
 
 
 def read_frame(frame: Any) -> SourceTable:
@@ -35,7 +38,7 @@ def read_parquet(name: str, data: bytes) -> SourceTable:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(arrow_file(data))
+        file = pyarrow.parquet.ParquetFile(arrow_file(data), coerce_int96_timestamp_unit="us")
         about = file.metadata
         limits.check_shape(name, about.num_rows, about.num_columns)
         size = sum(about.row_group(g).total_byte_size for g in range(about.num_row_groups))
@@ -46,22 +49,59 @@ def read_parquet(name: str, data: bytes) -> SourceTable:
 
 
 def read_json(name: str, data: bytes) -> SourceTable:
-    """JSON Lines, or one array of objects."""
-    import pyarrow.json
-
+    """JSON Lines, an array of objects, or one object that holds such an array."""
+    _check_keys(name, data)
     try:
-        return _arrow_table(name, pyarrow.json.read_json(arrow_file(data)), "record")
+        return _arrow_table(name, _json_lines(data), "record")
     except pa.ArrowException:  # an array, a field of mixed types, or a fault to be named
         records = list(_json_records(name, data))
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    limits.check_shape(name, len(records), len(keys))
-    columns = [(key, _cells([record.get(key) for record in records])) for key in keys]
-    return _table(name, columns, "record")
+    try:
+        columns = flat_columns("", from_json(records))
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply.") from None
+    return _table(name, [(column.name, column.cells) for column in columns], "record")
+
+
+def _check_keys(name: str, data: bytes) -> None:
+    """Each key becomes a column as long as the file, so ids that serve as keys fill the memory."""
+    stride = max(len(data) // 16, _WINDOW)
+    windows = (data[start : start + _WINDOW] for start in range(0, len(data), stride))
+    keys = len({key for window in windows for key in re.findall(rb'"([^"]{0,200})"\s*:', window)})
+    limits.check(name, keys, limits.COLUMNS, "columns")
+    if keys > 500:
+        most = max(limits.JSON_CELLS, 5 * len(data))
+        limits.check(name, keys * data.count(b"{"), most, f"cells: it has {keys:,} distinct keys")
+
+
+def _json_lines(data: bytes) -> Any:
+    """Arrow takes text such as 2024-01-01 for a time, even in an id, unless told otherwise."""
+    import pyarrow.json
+
+    def parse(content: bytes, like: Any) -> Any:
+        fields = [f.with_type(_untimed(f.type)) for f in like if _untimed(f.type) != f.type]
+        told = pyarrow.json.ParseOptions(pa.schema(fields) if fields else None)
+        return pyarrow.json.read_json(arrow_file(content), parse_options=told)
+
+    head = parse(data[: data.find(b"\n", _WINDOW) + 1 or None], [])
+    table = parse(data, head.schema)
+    if any(_untimed(kind) != kind for kind in table.schema.types):
+        raise pa.ArrowInvalid("Times come only late, so the slow way must do.")
+    return table.select(list(dict.fromkeys(head.column_names + table.column_names)))
+
+
+def _untimed(kind: Any) -> Any:
+    """The type with text for its times. Its other fields are left out, to be inferred again."""
+    if pa.types.is_list(kind):
+        return pa.list_(_untimed(kind.value_type))
+    if pa.types.is_struct(kind):
+        timed = [(f.name, _untimed(f.type)) for f in kind if _untimed(f.type) != f.type]
+        return pa.struct(timed) if timed else kind
+    return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
 def _json_records(name: str, data: bytes) -> Iterable[dict[str, Any]]:
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
-    whole = data.lstrip().startswith(b"[")
+    whole = bool(re.match(rb"\s*(\[|\{\s*\n)", data))
     for line, text in enumerate([data] if whole else io.BytesIO(data), 1):
         try:
             parsed = decode(text.decode()) if text.strip() else []
@@ -72,6 +112,35 @@ def _json_records(name: str, data: bytes) -> Iterable[dict[str, Any]]:
             if not isinstance(record, dict):
                 raise InputError(f"{name}, line {line}: each JSON record must be an object.")
             yield record
+
+
+def from_json(values: list[Any]) -> Any:
+    """Values of any mix of types, as a chunked array whose leaves are text."""
+    return pa.chunked_array([_json_array(values)])
+
+
+def _json_array(values: list[Any]) -> Any:
+    kinds = {type(value) for value in values if value not in (None, False, "", [], {})}
+    if kinds == {dict}:
+        records = [value or {} for value in values]
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        limits.check_shape("The JSON", len(records), len(keys))
+        fields = [_json_array([record.get(key) for record in records]) for key in keys]
+        return pa.StructArray.from_arrays(fields, keys)
+    if list in kinds:
+        lists = [value if isinstance(value, list) else [value] if value else [] for value in values]
+        ends = pa.array([0, *accumulate(map(len, lists))], pa.int32())
+        return pa.ListArray.from_arrays(ends, _json_array([*chain.from_iterable(lists)]))
+    return _texts(None if v in (None, [], {}) else int(v) if type(v) is bool else v for v in values)
+
+
+def flat_columns(name: str, cells: Any) -> list[Column]:
+    """A column for each field of a nested object, such as `user.id`."""
+    if not pa.types.is_struct(cells.type):
+        return [Column(name, _plain(cells), True)]
+    parts = zip(cells.type, cells.flatten(), strict=True)
+    prefix = name and f"{name}."
+    return [column for field, part in parts for column in flat_columns(prefix + field.name, part)]
 
 
 def _pandas_columns(frame: Any) -> list[tuple[str, Any]]:
@@ -90,14 +159,19 @@ def _cells(values: Any) -> Any:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # mixed types, such as 196 and "u7"
         blank = ("None", "nan", "<NA>", "NaT")
-        texts = [None if not isinstance(v, str) and str(v) in blank else as_text(v) for v in values]
-        return pa.array([t and t.encode(errors="replace").decode() for t in texts], pa.string())
+        return _texts(None if not isinstance(v, str) and str(v) in blank else v for v in values)
     except TypeError:
         raise InputError("Each column must be a sequence of values.") from None
 
 
+def _texts(values: Iterable[object]) -> Any:
+    texts = (None if value is None else as_text(value) for value in values)
+    return pa.array(
+        [text and text.encode(errors="replace").decode() for text in texts], pa.string()
+    )
+
+
 def _arrow_table(name: str, table: Any, unit: str) -> SourceTable:
-    table = table.flatten()
     return _table(name, list(zip(table.column_names, table.columns, strict=True)), unit)
 
 
@@ -107,12 +181,9 @@ def _table(name: str, columns: list[tuple[str, Any]], unit: str) -> SourceTable:
     titles = [title.strip() for title, _ in columns]
     headed = titles != [str(place) for place in range(len(titles))]
     titles = headers.column_names(titles if headed else [], len(titles))
-    return SourceTable(
-        name,
-        [Column(t, _plain(cells), True) for t, (_, cells) in zip(titles, columns, strict=True)],
-        lambda row: f"{unit} {row + 1}",
-        headed,
-    )
+    named = zip(titles, (cells for _, cells in columns), strict=True)
+    flat = [column for title, cells in named for column in flat_columns(title, cells)]
+    return SourceTable(name, flat, lambda row: f"{unit} {row + 1}", headed)
 
 
 def _plain(cells: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from recpilot.reading import names
 from recpilot.reading.numbers import number
+from recpilot.reading.table import Column
 
 HEAD_ROWS = 60
 
@@ -37,6 +38,12 @@ def last_header_row(rows: Sequence[Sequence[str]], start: int) -> int:
         if first not in ("Start Date", "Response ID") and not first.startswith('{"ImportId"'):
             return last
     return len(rows) - 1
+
+
+def worded(columns: list[Column], more_headers: Sequence[Sequence[str]]) -> list[Column]:
+    for column, wording in zip(columns, more_headers[0] if more_headers else (), strict=False):
+        column.wording = wording
+    return columns
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

@@ -9,6 +9,7 @@ ROWS = 200_000_000
 COLUMNS = 20_000
 CELLS = 1_000_000_000
 SHEET_CELLS = 100_000_000  # a workbook's sheet is held as a full rectangle
+JSON_CELLS = 20_000_000  # keys × records, or five for each byte of a larger file
 CELL_BYTES = 1_000_000
 MODES = 200
 

@@ -15,7 +15,7 @@ def _ids(nouns: str) -> set[str]:
     return forms | {form for noun in nouns.split() for form in ("id" + noun, noun + "s")}
 
 
-def _names(names: str) -> set[str]:
+def set_of(names: str) -> set[str]:
     return set(names.split())
 
 
@@ -24,117 +24,186 @@ def _suffixed(nouns: str, endings: str) -> set[str]:
 
 
 _USERS = (
-    "user customer cust reviewer member respondent participant rater visitor shopper buyer client "
-    "reader student listener person utilisateur usuario cliente kunde kunden benutzer nutzer"
+    "user customer cust reviewer member respondent participant rater shopper buyer client reader "
+    "student listener person household utilisateur usuario cliente kunde kunden benutzer nutzer"
 )
 _ITEMS = (
     "item product prod movie film book article paper document doc song track game anime recipe "
     "business restaurant course video joke produit producto produkt artikel"
 )
-VARIANTS = _ids("sku variant") | _names("variantsku lineitemsku productsku itemsku")
-PRODUCT_NAMES = _names("productname producttitle itemname itemtitle lineitemname")
-_TITLES = PRODUCT_NAMES | _names(
+_VARIANTS = _ids("sku variant") - {"variant"} | set_of(
+    "variationid variantsku lineitemsku productsku itemsku productvariantid"
+)
+PRODUCT_NAMES = set_of("productname producttitle itemname itemtitle lineitemname artikelname")
+_ORDERS = "order invoice transaction basket receipt purchase bill bestell rechnungs commande pedido"
+QUANTITIES = set_of(
+    "quantity qty units lineitemquantity quantityordered qtyordered orderedquantity orderqty "
+    "orderquantity productqty menge anzahl quantite cantidad"
+)
+_TITLES = PRODUCT_NAMES | set_of(
     "title movietitle moviename filmtitle booktitle titel titre titulo"
 )
 
 # For each role, names that settle it, then names that serve when there is none of those.
 ROLES: dict[str, tuple[set[str], ...]] = {
     "user": (
-        _ids(_USERS) | _names("uid userpseudoid"),
+        _ids(_USERS) | set_of("uid"),
+        _ids("visitor") | set_of("userpseudoid anonymousid fullvisitorid cookieid"),
         _ids("account profile subject player")
         | _suffixed(_USERS, "email")
-        | _names("username email emailaddress billingemail emailbilling"),
+        | set_of("username email emailaddress billingemail emailbilling"),
         _suffixed(_USERS, "name") - {"username"},  # two people can share one
-        _ids("session") | _names("responseid"),
+        set_of("responseid"),
     ),
     "item": (
         _ids(_ITEMS)
-        | VARIANTS
-        | _names("iid asin parentasin isbn isbn10 isbn13 stockcode ean upc gtin"),
+        | _VARIANTS
+        | {"variant"}
+        | set_of("iid asin parentasin isbn isbn10 isbn13 stockcode ean upc gtin"),
         _ids("artist album content page post listing place hotel")
-        | _names("imdbid doi appid handle producthandle producturl"),
-        _TITLES | _names("url"),
+        | set_of("imdbid doi appid handle producthandle producturl"),
+        _TITLES | set_of("url"),
+    ),
+    "variant": (_VARIANTS,),
+    "parent": (
+        set_of("parentasin parentsku parentproductid itemgroupid handle producthandle urlhandle"),
+        set_of("parent parentid"),
+    ),
+    "order": (
+        _suffixed(_ORDERS, "id uuid key") | set_of("idorder"),
+        _suffixed(_ORDERS, "no nr number nummer code ref reference name")
+        | set_of("order invoice transaction basket receipt"),
+    ),
+    "session": (
+        _ids("session visit") - set_of("visits sessions")
+        | set_of("usersession usersessionid gasessionid"),
+    ),
+    "step": (
+        set_of(
+            "step seq sequence sequencenumber hitnumber eventindex eventorder clickorder "
+            "positioninsession addtocartorder"
+        ),
+    ),
+    "price": (
+        set_of(
+            "unitprice priceperunit priceeach lineitemprice einzelpreis stuckpreis prixunitaire"
+        ),
+        set_of("price itemprice productprice saleprice sellingprice preis prix precio"),
+    ),
+    "total": (
+        set_of("linetotal rowtotal itemtotal lineamount itemrevenue productrevenue salesvalue"),
+        set_of("netsales sales revenue totalprice subtotal umsatz"),
+        set_of("total totalamount amount ordertotal ordervalue betrag"),
     ),
     "rating": (
-        _names(
+        set_of(
             "rating ratings score stars star overall starrating userrating bookrating movierating "
             "reviewscore reviewrating ratingvalue bewertung valoracion"
         ),
     ),
     "count": (
-        _names(
-            "count counts cnt n quantity qty units plays playcount listens listencount clicks "
-            "clickcount views viewcount pageviews visits purchases purchasecount orders downloads "
-            "frequency freq interactions lineitemquantity quantityordered clicked purchased bought "
-            "viewed menge anzahl"
+        QUANTITIES
+        | set_of(
+            "count counts cnt n plays playcount listens listencount clicks clickcount views "
+            "viewcount pageviews visits purchases purchasecount orders downloads frequency freq "
+            "interactions clicked purchased bought viewed"
         ),
     ),
-    "amount": (_names("value eventvalue weight label strength preference feedback relevance"),),
-    "mode": (_names("mode searchmode context"),),
+    "amount": (set_of("value eventvalue weight label strength preference feedback relevance"),),
+    "mode": (set_of("mode searchmode context"),),
     "time": (
-        _names("timestamp ts unixreviewtime unixtime datetime eventtime eventtimestamp ratedat"),
-        _names(
+        set_of("timestamp ts unixreviewtime unixtime datetime eventtime eventtimestamp ratedat"),
+        set_of(
             "time date created createdat orderdate invoicedate purchasedate reviewdate reviewtime "
-            "ratingdate eventdate recordeddate completiontime datum zeitstempel fecha"
+            "ratingdate eventdate recordeddate completiontime datum zeitstempel fecha "
+            "createdutc createdon datecreated orderedat orderedon purchasedat purchasedon "
+            "bestelldatum"
         ),
     ),
     "event": (
-        _names(
+        set_of(
             "event eventtype eventname action actiontype behavior behaviour behaviortype "
             "interaction interactiontype activity transactiontype"
         ),
-        _names("type"),
+        set_of("type"),
     ),
-    "status": (_names("status orderstatus financialstatus"),),
-    "id": (_names("id"),),
-    "title": (_TITLES, _names("name label")),
+    "status": (set_of("status orderstatus financialstatus"),),
+    "id": (set_of("id"),),
+    "title": (_TITLES, set_of("name label")),
+    # What a log calls its items.
+    "label": (_TITLES, set_of("itemdescription productdescription description bezeichnung")),
+    "attribute": (
+        set_of(
+            "brand brands brandname itembrand productbrand vendor manufacturer marke hersteller "
+            "colour color author artist categoryid subcategory itemcategory2 department aisle"
+        ),
+    ),
     "text": (
-        _names("text abstract description productdescription itemdescription beschreibung"),
-        _names("summary overview synopsis plot body bodyhtml"),
+        set_of("text abstract description productdescription itemdescription beschreibung"),
+        set_of("summary overview synopsis plot body bodyhtml"),
     ),
     "category": (
-        _names(
+        set_of(
             "categories category genres genre class categoryname productcategory itemcategory "
-            "kategorie kategorien categorie categoria"
+            "categorycode kategorie kategorien categorie categoria"
         ),
-        _names("producttype department topic topics subject subjects maincategory categoryid"),
-        _names("tags tag keywords type collection section"),
+        set_of("producttype department topic topics subject subjects maincategory categoryid"),
+        set_of("tags tag keywords type collection section"),
     ),
 }
 _ROLE_BY_KEY = {k: role for role, tiers in reversed(ROLES.items()) for t in tiers for k in t}
 # One of these words is enough, when no column has a listed name: "Your rating (1-5)".
 _TELLING_WORDS = {
-    "rating": _names("rating stars score"),
-    "count": _names("count quantity qty plays clicks views purchases"),
-    "time": _names("timestamp date time at"),
-    "title": _names("title"),
-    "text": _names("description abstract"),
-    "category": _names("category categories genre genres"),
+    "rating": set_of("rating stars score"),
+    "count": set_of("count quantity qty plays clicks views purchases"),
+    "time": set_of("timestamp date time at utc"),
+    "price": set_of("price"),
+    "title": set_of("title"),
+    "text": set_of("description abstract"),
+    "category": set_of("category categories genre genres"),
 }
 _OTHER_SUBJECT = {
-    "rating": _names("avg average mean count num number total date time id predicted age content"),
-    "count": _names("stock rating review"),
-    "time": _names("birth release signup registration spent watch dwell on zone"),
+    "rating": set_of("avg average mean count num number total date time id predicted age content"),
+    "count": set_of("stock rating review returned refunded cancelled canceled"),
+    "price": set_of("total compare list original regular cost shipping range band tier id line"),
+    "time": set_of(
+        "birth release signup registration spent watch dwell on zone ship shipped shipping "
+        "delivery delivered due cancel cancelled canceled refund refunded return returned deleted"
+    ),
 }
-_LINK_WORDS = _names("url link permalink href uri weburl")
-_MEDIA_WORDS = _names("image images img photo picture thumbnail thumb poster cover icon logo")
-_FACTS = _names(
+_LINK_WORDS = set_of("url link permalink href uri weburl")
+_MEDIA_WORDS = set_of("image images img photo picture thumbnail thumb poster cover icon logo")
+_FACTS = set_of(
     "id price cost total revenue discount tax shipping age gender sex year month day hour week "
-    "weekday zip postcode order invoice position index unnamed row line"
+    "weekday zip postcode city country order invoice position index unnamed row line"
 )
-KINDS = {
-    **dict.fromkeys(_names("save play download"), Kind.UNSTATED),
-    **dict.fromkeys(_names("view pv click"), Kind.VIEW),
-    **dict.fromkeys(_names("cart addtocart"), Kind.CART),
-    **dict.fromkeys(_names("buy purchase transaction"), Kind.PURCHASE),
+_KINDS = {
+    Kind.CART: set_of(
+        "cart addtocart addcart carted basket addtobasket addtobag productadded checkout "
+        "begincheckout addpaymentinfo addshippinginfo"
+    ),
+    Kind.PURCHASE: set_of(
+        "buy bought purchase purchased order ordered transaction sale conversion ordercompleted "
+        "checkoutcompleted"
+    ),
+    Kind.VIEW: set_of(
+        "view viewed pv click clicked clickout detail pageview viewitem selectitem productview"
+    ),
+    Kind.RATING: set_of("rating rate rated review"),
 }
-EVENTS = set(KINDS)
-UNDONE = re.compile(
-    r"return|returns|returned|refund\w*|cancel\w*|void\w*|failed|remove\w*|delete\w*|"
-    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote|impressions?"
+EVENTS = set().union(*_KINDS.values(), set_of("save play download watch"))
+# The shop showed it, and the person did nothing.
+SHOWN = re.compile(
+    r"\w*impressions?|shown|displayed|exposure|view\w*list|\w+listviewed|viewpromotion"
 )
-GROUPS = _ids("order") | _names("name handle")  # Shopify's Name is the order's
-TOTALS = _names("total totals grandtotal sum average avg mean")
+RETURNED = re.compile(
+    r"return(s|ed)?|refund(s|ed)?|cancel(l?ed|l?ation)?|void(ed)?|chargeback|storniert"
+)
+UNDONE = re.compile(
+    rf"{RETURNED.pattern}|failed|declined|rejected|expired|fraud|trash|draft|remove\w*|delete\w*|"
+    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote"
+)
+TOTALS = set_of("total totals grandtotal sum average avg mean")
 
 
 @lru_cache(maxsize=1024)
@@ -174,9 +243,25 @@ def link_rank(name: str) -> int | None:
     said = set(words(name))
     if not said & _LINK_WORDS or said & _MEDIA_WORDS:
         return None
-    return len(said - _LINK_WORDS - _names(_ITEMS) - _names("page web"))
+    return len(said - _LINK_WORDS - set_of(_ITEMS) - set_of("page web"))
 
 
 def is_fact(name: str) -> bool:
     """Whether a column of numbers is plainly no opinion: a price, an age, a row number."""
     return not key(name) or bool(set(words(name)) & _FACTS)
+
+
+def kind(event: str) -> Kind:
+    """By the whole name, or else by a word of it."""
+    for said in ({key(event)}, set(words(event))):
+        for found, known in _KINDS.items():
+            if said & known:
+                return found
+    return Kind.UNSTATED
+
+
+def shows_no_interest(event: str) -> bool:
+    said = words(event)
+    if SHOWN.fullmatch(key(event)) or key(event) in ("notinterested", "notliked"):
+        return True
+    return any(map(UNDONE.fullmatch, said)) and not {"partially", "not", "no"} & set(said)

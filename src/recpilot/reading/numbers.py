@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,6 +13,14 @@ from recpilot.reading.table import Column, cast_or_none, nulls, to_numpy
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "\\n", "<na>"})
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
+_CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₩₽₺]|[A-Z]{3}|kr\.?|zł|Rs\.?)?"
+_AMOUNT = re.compile(
+    rf"([-+(]? ?{_CURRENCY} ?[-(]?)((?:[0-9]{{1,3}}(?:[.,'’ ][0-9]{{2,3}})+|[0-9]+)(?:[.,][0-9]+)?)"
+    rf"( ?{_CURRENCY}[-)]?)"
+)
+_DECIMAL_MARK = re.compile(
+    r"([.,])(?:[0-9]{1,2}|[0-9]{4,})[^0-9.,]*$|(?:\b0|[0-9]{4}|,[0-9]{3}(?=\.)|\.[0-9]{3}(?=,))([.,])"
+)
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -62,3 +71,32 @@ def read_numbers(column: Column, missing: Iterable[str] = ()) -> tuple[Floats, B
         if mark is not None:
             values[values == mark] = np.nan
     return values, faulty
+
+
+def holds_amounts(column: Column) -> bool:
+    cells = [text for text in column.sample()[:200] if text.lower() not in BLANKS]
+    amounts = sum(_amount(text, ".") is not None for text in cells)
+    return bool(cells) and amounts >= 0.8 * len(cells)
+
+
+def read_amounts(column: Column, missing: Iterable[str] = ()) -> tuple[Floats, Bools]:
+    """`read_numbers` for prices and quantities, such as `$1,200.50`, `1.200,50 €` or `(4.00)`."""
+    if not missing and (values := cast_numbers(column)) is not None:
+        return values, np.zeros(len(values), bool)
+    coded, blanks = column.coded(), BLANKS | {"-", *(text.strip().lower() for text in missing)}
+    # Three digits after a lone mark could be either, so the other cells decide.
+    telling = Counter(m[1] or m[2] for text in coded.texts if (m := _DECIMAL_MARK.search(text)))
+    mark = "," if telling[","] > telling["."] else "."
+    amounts = [None if text.lower() in blanks else _amount(text, mark) for text in coded.texts]
+    values = np.array(amounts, np.float64)[coded.codes]
+    return values, np.isnan(values) & ~coded.where(lambda text: text.lower() in blanks)
+
+
+def _amount(text: str, mark: str) -> float | None:
+    if not (match := _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-"))):
+        return number(text)
+    before, digits, after = match.groups()
+    if own := _DECIMAL_MARK.search(digits):
+        mark = own[1] or own[2]
+    value = number(re.sub(f"[^0-9{mark}]", "", digits))
+    return value and (-value if {"-", "("} & {*before, *after[-1:]} else value)

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator
 from recpilot.frozen import Frozen, explain
 
 Quoting: TypeAlias = Literal["double", "backslash", "none"]
+_REPEATABLE = "mode_column", "ignore_column", "events", "keep_item", "drop_item", "missing"
 
 
 def split_commas(given: tuple[str, ...], known: list[str]) -> list[str]:
@@ -34,9 +35,24 @@ class ReadOptions(Frozen):
         (), description="The column of search modes or contexts. Repeat it to combine columns."
     )
     time_column: str | None = Field(None, description="The column of times, or 'none'.")
+    visit_column: str | None = Field(None, description="The column of order or session ids.")
+    step_column: str | None = Field(None, description="The column that orders a visit's events.")
+    price_column: str | None = Field(None, description="The column of the price of one unit.")
+    ignore_column: tuple[str, ...] = Field(
+        (), description="A column to pass over, whatever it holds. Repeat it for several."
+    )
     event_column: str | None = Field(None, description="The column of event types, or 'none'.")
     events: tuple[str, ...] = Field(
         (), description="An event type to keep, such as purchase. Repeat it for several."
+    )
+    keep_item: tuple[str, ...] = Field(
+        (), description="An item that is a product, though named like a fee. Repeat it for several."
+    )
+    drop_item: tuple[str, ...] = Field(
+        (), description="An item that is no product. Repeat it for several."
+    )
+    keep_variants: bool | None = Field(
+        None, description="Judge each size or colour apart, and not as its product."
     )
     feedback: Literal["explicit", "implicit"] | None = Field(
         None, description="Whether rows are ratings (explicit) or clicks and purchases (implicit)."
@@ -89,7 +105,7 @@ class ReadOptions(Frozen):
         values = (getattr(self, prefix + name) for name in FileOptions._fields[1:])
         return FileOptions("--" + prefix.replace("_", "-"), *values)
 
-    @field_validator("mode_column", "events", "missing", mode="before")
+    @field_validator(*_REPEATABLE, mode="before")
     @classmethod
     def _one_or_several(cls, given: object) -> tuple[str, ...]:
         return tuple(map(str, given if isinstance(given, list | tuple | set) else [given]))
@@ -107,5 +123,5 @@ class ReadOptions(Frozen):
         return scale
 
 
-_OF_CATALOG = "catalog_", "title_", "text_", "link_", "category_"
+_OF_CATALOG = "catalog_", "title_", "text_", "link_", "category_", "keep_variants"
 CATALOG_OPTIONS = [name for name in ReadOptions.model_fields if name.startswith(_OF_CATALOG)]

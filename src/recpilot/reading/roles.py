@@ -1,78 +1,24 @@
 """Which column plays which role. Where two could, the user is asked."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from recpilot.data.events import Kind
 from recpilot.errors import InputError
-from recpilot.reading import names
-from recpilot.reading.numbers import sampled_numbers
-from recpilot.reading.options import ReadOptions, split_commas
-from recpilot.reading.table import Column, SourceTable, listed, shown
+from recpilot.reading import guard, labels, names
+from recpilot.reading.columns import Chooser, find_context, find_unnamed_time
+from recpilot.reading.numbers import holds_amounts, sampled_numbers
+from recpilot.reading.options import ReadOptions
+from recpilot.reading.table import (
+    Coded,
+    Column,
+    SourceTable,
+    shown,
+)
 from recpilot.reading.times import holds_times
-
-
-class Chooser:
-    """Hands out a table's columns, each to one role."""
-
-    def __init__(self, table: SourceTable) -> None:
-        self.table = table
-        self.free = [c for c in table.columns if not pa.types.is_struct(c.cells.type)]
-
-    def given(self, name: str | None, flag: str) -> Column | None:
-        """The column that the user named or numbered."""
-        if name is None or name.lower() == "none":
-            return None
-        columns = self.table.columns
-        found = [c for c in columns if c.name == name]
-        found = found or [c for c in columns if names.key(c.name) == names.key(name) != ""]
-        if not found and name.isdecimal() and 1 <= int(name) <= len(columns):
-            found = [columns[int(name) - 1]]
-        if not found:
-            raise InputError(
-                f"{flag}: {self.table.source} has no column {shown(name)}. "
-                f"Its columns are {self.table.listing()}."
-            )
-        if len(found) > 1:
-            raise InputError(f"{flag}: several columns are called {shown(name)}. Give its number.")
-        if found[0] not in self.free:
-            raise InputError(
-                f"{flag}: the column {shown(found[0].name)} holds lists or has another role."
-            )
-        return self.take(found[0])
-
-    def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
-        """The free columns whose names suit a role best. Of equals, an empty one loses."""
-        ranks = {c: names.rank(c.name, role) for c in self.free} if self.table.headed else {}
-        ranked = {c: (r, c.is_empty) for c, r in ranks.items() if r is not None and fits(c)}
-        return [column for column, rank in ranked.items() if rank == min(ranked.values())]
-
-    def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:
-        found = self.best(role, fits)
-        if len(found) > 1:
-            raise self.which(found, role, flag)
-        return self.take(found[0]) if found else None
-
-    def which(self, columns: Iterable[Column], role: str, flag: str) -> InputError:
-        return InputError(
-            f"{self.table.source}: more than one column could be the {role}: "
-            f"{listed([column.name for column in columns])}. Choose with {flag}."
-        )
-
-    def missing(self, role: str, flag: str, advice: str = "") -> InputError:
-        return InputError(
-            f"{self.table.source} has no {role} column that recpilot knows by name. Its columns "
-            f"are {self.table.listing()}. Name one with {flag}.{advice}"
-        )
-
-    def take(self, column: Column) -> Column:
-        self.free.remove(column)
-        return column
-
 
 _OPINION = re.compile(
     r"yes|no|y|n|(dis)?liked?|love|hate|(thumbs?[ _]?)?(up|down)|(very )?(good|bad|poor)|excellent|"
@@ -80,28 +26,49 @@ _OPINION = re.compile(
 )
 
 
+_MOSTLY = 0.8
+
+
 @dataclass
 class Roles:
-    user: Column
+    user: Column | None
     item: Column
     rating: Column | None = None  # may yet turn out to hold counts
     counts: list[Column] = field(default_factory=list)
     modes: list[Column] = field(default_factory=list)
     time: Column | None = None
     event: Column | None = None
-    statuses: list[Column] = field(default_factory=list)
+    order: Column | None = None
+    session: Column | None = None
+    step: Column | None = None
+    price: Column | None = None
+    total: Column | None = None  # of a line or an order, where there is no price
+    variant: Column | None = None  # another id of the item, which a catalogue may go by
+    marks: guard.Marks = field(default_factory=guard.Marks)
     spare: list[Column] = field(default_factory=list)
+
+    @property
+    def quantity(self) -> Column | None:
+        said = names.QUANTITIES
+        return next(
+            (c for c in self.counts if said & {names.key(c.name), *names.words(c.name)}), None
+        )
 
     def named(self) -> dict[str, str]:
         columns: dict[str, Iterable[Column | None]] = {
             "user": [self.user],
             "item": [self.item],
             "rating": [self.rating],
-            "count": self.counts,
+            "quantity": [self.quantity],
+            "count": [column for column in self.counts if column is not self.quantity],
             "mode": self.modes,
             "time": [self.time],
             "event": [self.event],
-            "status": self.statuses,
+            "status": self.marks.columns(),
+            "visit": [self.session, self.order],
+            "step": [self.step],
+            "price": [self.price, self.total],
+            "variant": [self.variant],
         }
         joined = {role: ", ".join(c.name for c in some if c) for role, some in columns.items()}
         return {role: name for role, name in joined.items() if name}
@@ -111,62 +78,188 @@ def find_roles(table: SourceTable, options: ReadOptions) -> Roles:
     """The roles in a table with a row for each rating or interaction."""
     chooser = Chooser(table)
     chooser.free = [c for c in chooser.free if c.is_flat]
-    user = chooser.given(options.user_column, "--user-column")
-    item = chooser.given(options.item_column, "--item-column")
-    rating = chooser.given(options.rating_column, "--rating-column")
-    event = chooser.given(options.event_column, "--event-column")
+    user, item, rating, event, visit, step, price = (
+        chooser.given(getattr(options, f"{role}_column"), f"--{role}-column")
+        for role in ("user", "item", "rating", "event", "visit", "step", "price")
+    )
     modes, time = find_context(chooser, options)
+    variant = None
     if not table.headed:
         user, item = _first_columns(chooser, user, item)
-        roles = Roles(user, item, rating, modes=modes, time=time, event=event)
+    elif options.user_column is None:
+        user = chooser.one("user", "--user-column")
+    if (
+        user is None
+        and table.headed
+        and not (chooser.best("session") or chooser.best("order") or visit)
+    ):
+        raise _missing(chooser, "user")
+    if item is None:
+        item, variant = _item(chooser, options)
+    roles = Roles(user, item, rating, [], modes, time, event, step=step, price=price)
+    roles.variant, roles.spare = variant, chooser.free
+    if visit and names.rank(visit.name, "order") is not None:
+        roles.order = visit
+    else:
+        roles.session = visit
+    if not table.headed:
         return _by_position(chooser, options, roles)
-    user = user or chooser.one("user", "--user-column")
-    item = item or _item(chooser)
-    if user is None or item is None:
-        role = "item" if user else "user"
-        wide = " For a sheet of users by items, give --layout user-rows or --layout item-rows."
-        raise chooser.missing(role, f"--{role}-column", wide if len(table.columns) > 2 else "")
     if options.rating_column is None:
         fits = _holds_numbers if options.feedback == "implicit" else bool
-        rating = chooser.one("rating", "--rating-column", fits)
-    roles = Roles(user, item, rating, modes=modes, time=time, event=event)
-    if options.feedback == "implicit" or (rating is None and options.feedback is None):
-        roles.counts = [chooser.take(c) for c in chooser.best("count", _holds_numbers)]
-        roles.statuses = [chooser.take(c) for c in chooser.best("status")]
-        if options.event_column is None:
-            roles.event = chooser.one("event", "--event-column", _could_be_events)
-    if rating is None and options.rating_column is None and not roles.counts:
+        roles.rating = chooser.one("rating", "--rating-column", fits)
+    if options.event_column is None:
+        roles.event = _event(chooser)
+    if options.feedback == "implicit" or (roles.rating is None and options.feedback is None):
+        _find_log_roles(chooser, options, roles)
+    elif roles.user is None:
+        roles.user = chooser.first("session")
+    if roles.time is None and options.time_column is None:
+        roles.time = find_unnamed_time(chooser)
+    if roles.rating is None and options.rating_column is None and not roles.counts:
         roles.rating = _unnamed_rating(chooser, options, roles)
-    roles.spare = chooser.free
+    if roles.user is None:
+        _check_all_guests(chooser, options, roles)
     return roles
+
+
+def _find_log_roles(chooser: Chooser, options: ReadOptions, roles: Roles) -> None:
+    """What only clicks and purchases have."""
+    if options.visit_column is None:
+        roles.session = chooser.first("session")
+        roles.order = chooser.first("order", lambda c: not (roles.session and _counts_steps(c)))
+    if options.step_column is None:
+        roles.step = chooser.first("step", _holds_numbers) or chooser.first("order", _counts_steps)
+    if options.price_column is None:
+        roles.price = chooser.first("price", holds_amounts)
+    roles.marks = guard.find_marks(chooser, ordered=roles.order is not None)
+    roles.counts = [chooser.take(c) for c in chooser.best("count", holds_amounts)]
+    if roles.event is None and options.event_column is None:
+        roles.event = guard.find_unnamed_events(chooser)
+    guard.check_unused(chooser, roles.marks)
+    if not roles.price and options.price_column is None and (roles.order or roles.quantity):
+        roles.total = chooser.first("total", holds_amounts)
+    if roles.user and options.user_column is None:  # a guest may have an address or a cookie
+        other = chooser.best("user", lambda c: (names.rank(c.name, "user") or 0) <= 2)
+        if other and not other[0].is_empty:
+            gaps = labels.guests(roles.user.coded(), True, chooser.table.platform.guest)
+            if gaps.any():
+                roles.user = labels.filled_from(roles.user, chooser.take(other[0]), gaps)
 
 
 def _holds_numbers(column: Column) -> bool:
     return sampled_numbers(column) is not None
 
 
-def _could_be_events(column: Column) -> bool:
+def _counts_steps(column: Column) -> bool:
+    """A column called just `order` may give the order of a session's events."""
+    values = sampled_numbers(column)
+    return names.key(column.name) == "order" and values is not None and values.min() <= 1
+
+
+def _event(chooser: Chooser) -> Column | None:
     """A column called `type` may as well hold kinds of product, such as Down Jacket."""
-    keys = set(map(names.key, column.sample()))
-    telling = keys & names.EVENTS or any(map(names.UNDONE.fullmatch, keys))
-    return names.rank(column.name, "event") == 0 or bool(telling)
+    if telling := chooser.best("event", guard.names_events):
+        return chooser.take(telling[0])
+    if "event" in chooser.table.platform.roles:
+        return chooser.first("event")
+    return chooser.one("event", "--event-column", lambda c: names.rank(c.name, "event") == 0)
 
 
-def _item(chooser: Chooser) -> Column | None:
-    item = chooser.one("item", "--item-column")
-    if item and names.key(item.name) in names.VARIANTS:
-        for product in chooser.free:
-            named = names.key(product.name) in names.PRODUCT_NAMES
-            if named and len(product.coded().texts) < len(item.coded().texts):
-                raise chooser.which([item, product], "item", "--item-column")
-    return item
+def _item(chooser: Chooser, options: ReadOptions) -> tuple[Column, Column | None]:
+    """The item and its other id. A product is preferred to its variants."""
+    found = chooser.best("item") or chooser.best("label")
+    if not found:
+        raise _missing(chooser, "item")
+    variants = chooser.best("variant", lambda c: not c.is_empty)
+    parents = chooser.best("parent", lambda c: not c.is_empty)
+    products = [c for c in found if c not in parents and names.rank(c.name, "variant") is None]
+    if len(products) + len(variants) > 1:  # a line's own number is often called item_id
+        lines = [c for c in products if names.key(c.name) in ("itemid", "item") and _is_unique(c)]
+        others = [c for c in products + variants if c not in lines]
+        products = (
+            products if all(map(_is_unique, others)) else [c for c in others if c in products]
+        )
+    if len(products) > 1:
+        raise chooser.which(products, "item", "--item-column")
+    variant = min(variants, key=lambda c: c.cells.null_count, default=None)
+    item = chooser.take(products[0] if products else variant or found[0])
+    if variant and variant is not item:
+        chooser.take(variant)
+        if not _settles(variant, item):
+            raise chooser.which([item, variant], "item", "--item-column")
+        first, second = (variant, item) if options.keep_variants else (item, variant)
+        return _filled(first, second), second
+    parent = next((c for c in parents if c is not item and _settles(item, c)), None)
+    if parent and not options.keep_variants:
+        return _filled(chooser.take(parent), item), item
+    name = next(iter(chooser.best("label", lambda c: not c.is_empty)), None)
+    if name is None or item is not variant:
+        return item, None
+    skus, _ = labels.usual(item.coded(), name.coded())
+    shared = len({title for title in skus if title}) < sum(map(bool, skus))
+    if shared and names.key(name.name) in names.PRODUCT_NAMES and not options.keep_variants:
+        return _filled(chooser.take(name), item), item
+    if 2 * np.count_nonzero(item.coded().equal("")) > len(item.cells):
+        return _filled(chooser.take(name), item), item
+    return _filled(item, name), None
+
+
+def _is_unique(column: Column) -> bool:
+    return len(column.coded().texts) == len(column.cells)
+
+
+def _settles(variant: Column, product: Column) -> bool:
+    """Whether each variant has one product. WooCommerce writes 0 for no variant."""
+    texts, codes = variant.coded()
+    groups = Coded(["" if text == "0" else text for text in texts], codes)
+    return not labels.usual(groups, product.coded())[1] < _MOSTLY
+
+
+def _filled(ids: Column, others: Column) -> Column:
+    none = ("", "(not set)", "0") if re.search("(?i)parent|varia", ids.name) else ("", "(not set)")
+    gaps = ids.coded().where(none.__contains__)
+    mended = (gaps & ~others.coded().where(labels.is_blank)).any()
+    return labels.filled_from(ids, others, gaps) if mended else ids
+
+
+def _missing(chooser: Chooser, role: str) -> InputError:
+    wide = " For a sheet of users by items, give --layout user-rows or --layout item-rows."
+    return chooser.missing(role, f"--{role}-column", wide if len(chooser.table.columns) > 2 else "")
+
+
+def _check_all_guests(chooser: Chooser, options: ReadOptions, roles: Roles) -> None:
+    """Visits will do without users, unless some column with an unknown name could be theirs."""
+    visit = roles.session or roles.order
+    if visit is None or roles.rating:
+        raise _missing(chooser, "user")
+    if options.user_column is not None or chooser.table.platform.name:
+        return
+    rows = np.arange(min(len(chooser.table), 20_000))
+    visits = visit.take(rows).coded()
+    for column in chooser.free[:50]:
+        if names.is_fact(column.name) and not names.is_id(column.name):
+            continue
+        coded = column.take(rows).coded()
+        many = len(coded.texts) > max(20, len(visits.texts) / 50) and not holds_times(column, False)
+        if many and labels.usual(visits, coded)[1] > 0.99:
+            raise InputError(
+                f"{chooser.table.source} has no user column that recpilot knows by name. If "
+                f"{column.label} holds the users, give it as --user-column. If there are only "
+                "visits, give --user-column none."
+            )
 
 
 def _unnamed_rating(chooser: Chooser, options: ReadOptions, roles: Roles) -> Column | None:
     """A column of numbers that could be ratings or counts, though its name says neither."""
     found = chooser.best("amount", _holds_numbers)
+    rated = roles.event and Kind.RATING in map(
+        names.kind, options.events or roles.event.coded().texts
+    )
+    shop = roles.order or roles.price or chooser.table.platform.kind
     if options.feedback == "explicit":
         found = found or chooser.best("count", _holds_numbers)
+    elif (roles.event and not rated) or (shop and not rated):
+        return None
     if not found and options.feedback != "implicit" and roles.event is None:
         found = [column for column in chooser.free if _could_be_ratings(column)]
     if len(found) > 1:
@@ -230,7 +323,7 @@ def _by_position(chooser: Chooser, options: ReadOptions, roles: Roles) -> Roles:
             raise chooser.which(times, "time", "--time-column")
         roles.time = chooser.take(times[0]) if times else None
     if options.event_column is None:
-        events = [c for c in chooser.free if names.EVENTS & set(map(names.key, c.sample()))]
+        events = list(filter(guard.names_events, chooser.free))
         roles.event = chooser.take(events[0]) if events else None
     if options.rating_column is None:
         found = [column for column in chooser.free if _holds_numbers(column)]
@@ -243,53 +336,3 @@ def _by_position(chooser: Chooser, options: ReadOptions, roles: Roles) -> Roles:
         raise chooser.missing("rating", "--rating-column")
     roles.spare = chooser.free
     return roles
-
-
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
-
-
-def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
-    """The mode columns and the time column."""
-    asked = split_commas(options.mode_column, [column.name for column in chooser.table.columns])
-    modes = [chooser.given(name, "--mode-column") for name in asked]
-    time = chooser.given(options.time_column, "--time-column")
-    if not asked:
-        modes = [chooser.one("mode", "--mode-column")]
-    if options.time_column is None:
-        time = chooser.one("time", "--time-column", _is_time)
-        if time:
-            time = _with_clock(chooser, time)
-        else:
-            chooser.table.notes += [
-                f"The column {shown(column.name)} holds no dates, so it is not the time."
-                for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
-            ]
-            chooser.table.notes += [
-                f"The column {shown(column.name)} holds dates. If they are the rows' times, give "
-                "it as --time-column."
-                for column in chooser.free[:50]
-                if chooser.table.headed and column.name and _holds_dates(column)
-            ]
-    return [mode for mode in modes if mode], time
-
-
-def _with_clock(chooser: Chooser, date: Column) -> Column:
-    """A date, joined to the time of day if another column has it."""
-    clocks = chooser.best("time", lambda c: c.sample() and all(map(_CLOCK.fullmatch, c.sample())))
-    if len(clocks) != 1 or sampled_numbers(date) is not None or ":" in "".join(date.sample()):
-        return date
-    parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
-    joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
-    return Column(f"{date.name} {clocks[0].name}", joined)
-
-
-def _holds_dates(column: Column) -> bool:
-    return column.is_flat and holds_times(column) and sampled_numbers(column) is None
-
-
-def _is_time(column: Column) -> bool:
-    """Small numbers under `time` may be hours or durations. Under `timestamp` they are times."""
-    if holds_times(column, named=names.rank(column.name, "time") == 0):
-        return True
-    values = sampled_numbers(column)  # a spreadsheet's days
-    return values is not None and bool(((values > 20_000) & (values < 80_000)).all())

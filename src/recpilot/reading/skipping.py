@@ -1,14 +1,18 @@
 """Which rows are not ratings or interactions, and why."""
 
+import re
+
 import numpy as np
 
-from recpilot.arrays import Bools, Floats
+from recpilot.arrays import Bools
+from recpilot.data.events import Kind
 from recpilot.errors import InputError
-from recpilot.reading import labels, names
-from recpilot.reading.numbers import read_numbers
+from recpilot.reading import guard, labels, names
 from recpilot.reading.options import split_commas
 from recpilot.reading.roles import Roles
 from recpilot.reading.table import Column, SourceTable, listed, shown
+
+NO_PRODUCT = "not a product"
 
 
 class Ledger:
@@ -16,11 +20,9 @@ class Ledger:
 
     def __init__(self, rows: int) -> None:
         self.keep = np.ones(rows, bool)
-        self.guests = np.zeros(rows, bool)  # events, though they give no rating
         self.skipped: dict[str, int] = {}
 
-    def skip(self, rows: Bools, reason: str, guests: bool = False) -> None:
-        self.guests = self.guests | (rows & self.keep) if guests else self.guests & ~rows
+    def skip(self, rows: Bools, reason: str) -> None:
         if count := int(np.count_nonzero(rows & self.keep)):
             self.skipped[reason] = self.skipped.get(reason, 0) + count
             self.keep &= ~rows
@@ -65,21 +67,30 @@ def body_rows(table: SourceTable, ids: Column) -> Bools:
     return filled & ~_totals_rows(table, filled)
 
 
+def skip_by_platform(table: SourceTable, ledger: Ledger) -> None:
+    for column in table.columns:
+        if rule := table.platform.skip.get(names.key(column.name)):
+            ledger.skip(column.coded().where(re.compile(rule[0]).fullmatch), rule[1])
+
+
 def skip_unusable(table: SourceTable, roles: Roles) -> Ledger:
-    """Skip the rows that do not join a user to an item. Blank rows are not counted."""
-    users, items = roles.user.coded(), roles.item.coded()
+    """Skip the rows that name no item, or whose ids are spoilt. Blank rows are not counted."""
     ledger = Ledger(len(table))
-    ledger.keep &= ~blank_rows(table, roles.user)
+    ledger.keep &= ~blank_rows(table, roles.item)
     ledger.skip(_totals_rows(table, ledger.keep), "a row of totals")
-    if not roles.user.exact:
-        header = users.equal(roles.user.name) & items.equal(roles.item.name)
-        ledger.skip(header, "the header again")
-    for role, column in (("user", roles.user), ("item", roles.item)):
-        empty = column.coded().equal("")
-        _check_merged(table, column, empty, ledger.keep)
-        ledger.skip(empty, f"no {role} id", guests=role == "user")
-    for column in (roles.user, roles.item):
-        labels.check_digits(table, column, ledger.keep)
+    ids = [column for column in (roles.user, roles.item) if column]
+    again = [column.coded().equal(column.name.partition(", or ")[0]) for column in ids]
+    ledger.skip(np.logical_and.reduce(again), "the header again")
+    skip_by_platform(table, ledger)
+    for column in [] if roles.order or roles.session else ids:
+        _check_merged(table, column, column.coded().equal(""), ledger.keep)
+    ledger.skip(roles.item.coded().equal(""), "no item id")
+    for column in ids:
+        ledger.skip(labels.rounded_ids(table, column, ledger.keep), "an id that lost digits")
+    for column in roles.marks.parent_lines:
+        ledger.skip(column.coded().where(guard.is_set), "a part of another line")
+    for column in roles.marks.line_types:
+        ledger.skip(column.coded().where(guard.is_charge), NO_PRODUCT)
     return ledger
 
 
@@ -95,31 +106,15 @@ def _check_merged(table: SourceTable, ids: Column, empty: Bools, keep: Bools) ->
             )
 
 
-def read_values(
-    table: SourceTable, column: Column, ledger: Ledger, missing: tuple[str, ...]
-) -> Floats:
-    values, faulty = read_numbers(column, missing)
-    fault = "is not a finite number. Correct it or, if it means 'not rated', give it as --missing."
-    table.refuse(faulty & ledger.keep, column, fault)
-    return values
-
-
-def skip_counts(counts: list[Floats], ledger: Ledger) -> None:
-    """Keep the rows where any count is positive, or none is given."""
-    most = np.fmax.reduce(counts)
-    ledger.skip((most <= 0) & (np.fmin.reduce(counts) < 0), "a return or a negative count")
-    ledger.skip(most == 0, "a count of zero")
-
-
-def skip_events(table: SourceTable, roles: Roles, wanted: tuple[str, ...], ledger: Ledger) -> None:
+def skip_events(
+    table: SourceTable, event: Column | None, wanted: tuple[str, ...], ledger: Ledger
+) -> None:
     """Keep the wanted event types or, by default, all that show interest."""
-    for column in roles.statuses:
-        ledger.skip(table.filled_down(column).coded().where(_undone), "returned or cancelled")
-    if roles.event is None:
+    if event is None:
         if wanted:
-            raise InputError("--events needs clicks or purchases with an --event-column.")
+            raise InputError("--events needs an --event-column.")
         return
-    events = roles.event.coded()
+    events = event.coded()
     known = sorted(set(events.texts) - {""})
     if wanted:
         asked = split_commas(wanted, known)
@@ -128,13 +123,12 @@ def skip_events(table: SourceTable, roles: Roles, wanted: tuple[str, ...], ledge
                 raise InputError(f"--events: no event is {shown(name)}. There are {listed(known)}.")
         keys = set(map(names.key, asked))
         ledger.skip(events.where(lambda text: names.key(text) not in keys), "another event type")
-    else:
-        ledger.skip(events.where(_undone), "an event that shows no interest, such as a return")
-        kept = [name for name in known if not _undone(name)]
-        if 1 < len(kept) <= 12:
-            table.notes.append(f"These events count alike: {listed(kept)}. Choose with --events.")
-
-
-def _undone(text: str) -> bool:
-    said = names.words(text)
-    return any(map(names.UNDONE.fullmatch, said)) and not {"partially", "not", "no"} & set(said)
+        return
+    ledger.skip(events.where(names.shows_no_interest), "an event that shows no interest")
+    kept = {events.texts[code] for code in np.flatnonzero(np.bincount(events.codes[ledger.keep]))}
+    unknown = sorted(name for name in kept if name and names.kind(name) == Kind.UNSTATED)
+    if unknown and len(kept) > 1 and not table.platform.kind:
+        table.notes.append(
+            f"These events count as interest of no stated kind: {listed(unknown)}. "
+            "Choose the events to keep with --events."
+        )

@@ -14,7 +14,7 @@ from recpilot.arrays import Array, Bools, Ints
 from recpilot.data.exporting import unguarded
 from recpilot.data.ids import as_text
 from recpilot.errors import InputError
-from recpilot.reading import names
+from recpilot.reading.platforms import UNRECOGNISED, Platform
 
 TEXT_TYPES = (pa.string(), pa.large_string())
 
@@ -107,6 +107,11 @@ def to_numpy(cells: Any, dtype: type[np.generic]) -> Array:
     return np.concatenate(parts) if parts else np.zeros(0, dtype)
 
 
+def to_mask(rows: Bools) -> Any:
+    bits = pa.py_buffer(np.packbits(rows, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(rows), [None, bits])
+
+
 def to_arrow(numbers: Ints) -> Any:
     buffer = pa.py_buffer(np.ascontiguousarray(numbers, np.int64))
     return pa.Array.from_buffers(pa.int64(), len(numbers), [None, buffer])
@@ -127,6 +132,13 @@ class Column:
     cells: Any  # an Arrow chunked array
     exact: bool = False  # a program's values, not text that was typed or saved by a spreadsheet
     _coded: Coded | None = field(default=None, repr=False)
+    _sample: list[str] | None = field(default=None, repr=False)
+    wording: str = ""  # a survey's question, where the name is only its number
+
+    @classmethod
+    def of(cls, name: str, coded: Coded) -> "Column":
+        texts = pa.chunked_array([[text or None for text in coded.texts]], pa.string())
+        return cls(name, texts.take(to_arrow(coded.codes)), True)
 
     @property
     def label(self) -> str:
@@ -156,8 +168,13 @@ class Column:
 
     def sample(self) -> list[str]:
         """The first cells that are not empty."""
-        texts = map(self.text, self.cells.drop_null().slice(0, SAMPLE).to_pylist())
-        return [text for text in texts if text]
+        if self._sample is None:
+            cells: list[object] = []
+            for chunk in self.cells.chunks:
+                if len(cells) < SAMPLE:
+                    cells += chunk.drop_null().slice(0, SAMPLE - len(cells)).to_pylist()
+            self._sample = [text for text in map(self.text, cells) if text]
+        return self._sample
 
     def take(self, rows: Ints) -> "Column":
         return Column(self.name, self.cells.take(to_arrow(rows)), self.exact)
@@ -170,6 +187,9 @@ class SourceTable:
     place: Callable[[int], str]  # of a row, as the user would look for it: "line 7"
     headed: bool = True
     notes: list[str] = field(default_factory=list)
+    file_starts: tuple[int, ...] = (0,)  # the first row of each file
+    platform: Platform = UNRECOGNISED
+    ignored: list[Column] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.columns[0].cells) if self.columns else 0
@@ -180,15 +200,6 @@ class SourceTable:
             row = int(rows.argmax())
             cell = shown(str(column.cells[row].as_py()).strip())
             raise InputError(f"{self.source}, {self.place(row)}: {cell} in {column.label} {fault}")
-
-    def filled_down(self, column: Column) -> Column:
-        """Shops write what is true of a whole order or product only in the first of its rows."""
-        group = self.columns[0]
-        if names.key(group.name) not in names.GROUPS or not (group.is_flat and column.is_flat):
-            return column
-        own = ~column.coded().equal("") | group.coded().equal("")
-        own |= np.diff(group.coded().codes, prepend=-1) != 0
-        return column.take(np.maximum.accumulate(np.where(own, np.arange(len(self)), 0)))
 
     def listing(self) -> str:
         return listed([column.name for column in self.columns])
@@ -206,6 +217,6 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listed(texts: list[str], most: int = 12) -> str:
+def listed(texts: list[str], most: int = 100) -> str:
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(shown, texts[:most])) + more

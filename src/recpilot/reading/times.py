@@ -13,6 +13,7 @@ from recpilot.reading.table import Column, SourceTable, cast_or_none, code, null
 
 DAY = 86_400
 _SPREADSHEET_1970 = 25_569
+_YEAR_1901, _YEAR_2200, _YEAR_10000 = -2_177_452_800, 7_258_118_400, 253_402_300_800
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # Google Forms names the zones of the United States, and writes any other as GMT+1.
 _ZONES = {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
@@ -40,7 +41,15 @@ def holds_times(column: Column, named: bool = True) -> bool:
 
 
 def read_times(table: SourceTable, column: Column, keep: Bools, order: str | None) -> Floats:
-    """NaN where a cell is empty. Any other kept cell that is no time is refused."""
+    """NaN where a cell is empty or a placeholder. A kept cell that is no time is refused."""
+    times = _read_times(table, column, keep, order)
+    low, high = np.fmin.reduce(times), np.fmax.reduce(times)
+    if high > 1e8 and (low <= 0 or high > _YEAR_2200):  # databases write "never" as a far date
+        times[(times == 0) | (times < _YEAR_1901) | (times > _YEAR_2200)] = np.nan
+    return times
+
+
+def _read_times(table: SourceTable, column: Column, keep: Bools, order: str | None) -> Floats:
     if numbers.sampled_numbers(column) is not None:
         values, faulty = numbers.read_numbers(column)
         times = _from_numbers(values)
@@ -57,6 +66,8 @@ def read_times(table: SourceTable, column: Column, keep: Bools, order: str | Non
 
 
 def _from_numbers(values: Floats) -> Floats:
+    if np.fmax.reduce(values) >= 99_991_231:
+        values[(values == 99_991_231) | (np.abs(values - _YEAR_10000) <= 2 * DAY)] = np.nan
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if low >= 20_000 and high < 80_000:  # a spreadsheet's days, 1954 to 2119
         return np.round((values - _SPREADSHEET_1970) * DAY, 3)
@@ -77,7 +88,9 @@ def _from_timestamps(cells: Any) -> Floats | None:
     """The quick way, for Arrow's own times and for ISO 8601."""
     for zone in (None, "UTC"):
         if (stamps := cast_or_none(cells, pa.timestamp("us", zone))) is not None:
-            return np.where(nulls(stamps), np.nan, to_numpy(stamps, np.int64) / 1e6)
+            times: Floats = to_numpy(stamps, np.int64) / 1e6
+            times[nulls(stamps)] = np.nan
+            return times
     return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +10,11 @@ import pyarrow as pa
 from recpilot.arrays import Floats
 from recpilot.errors import InputError
 from recpilot.reading import names
+from recpilot.reading.columns import Chooser, find_context
 from recpilot.reading.numbers import read_numbers, sampled_numbers
 from recpilot.reading.options import ReadOptions
-from recpilot.reading.roles import Chooser, Roles, find_context
-from recpilot.reading.skipping import blank_rows, body_rows
+from recpilot.reading.roles import Roles
+from recpilot.reading.skipping import Ledger, blank_rows, body_rows, skip_by_platform
 from recpilot.reading.table import Column, SourceTable, listed, nulls, shown
 
 _ABOUT_THE_ROW = re.compile(
@@ -20,6 +22,14 @@ _ABOUT_THE_ROW = re.compile(
     r"status|progress|duration|finished|location(lat|long)itude|"  # Qualtrics
     + "|".join(names.TOTALS)
 )
+# Qualtrics: the order of display, timings, free text and scores.
+_NO_ANSWER = re.compile(
+    r"_DO(_|$)|_(First Click|Last Click|Page Submit|Click Count|TEXT|NPS_GROUP)$|^SC\d+$"
+)
+_ASKS = re.compile(
+    r"(?i)\byour?\b.*\?|^(how|what|which|do|did|would|are|please)\b.*\b(do|did|would|are) you\b"
+)
+_OF_HABITS = re.compile(r"(?i)\bhow (often|many|long|old|frequently)\b|\bagree\b")
 
 
 def find_layout(table: SourceTable, options: ReadOptions) -> str:
@@ -29,6 +39,10 @@ def find_layout(table: SourceTable, options: ReadOptions) -> str:
     chooser = Chooser(table)
     users = chooser.given(options.user_column, "--user-column") or [*chooser.best("user"), None][0]
     items = chooser.given(options.item_column, "--item-column") or [*chooser.best("item"), None][0]
+    if table.platform.layout and not items:
+        return table.platform.layout
+    users = users or [*chooser.best("session"), *chooser.best("order"), None][0]
+    items = items or [*chooser.best("label"), None][0]
     valued = any(names.role_of(column.name) in ("rating", "count") for column in table.columns)
     if (users and items) or valued or options.rating_column or not table.headed:
         return "long"
@@ -65,7 +79,12 @@ def melt(
     ids = ids or _first_ids(table, chooser, options)
     graded = _rating_columns(table, chooser.free, options, private=across == "user")
 
-    usable = body_rows(table, ids)
+    ledger = Ledger(len(table))
+    skip_by_platform(table, ledger)
+    table.notes += [
+        f"Responses left out as {why}: {rows:,}." for why, rows in ledger.skipped.items()
+    ]
+    usable = body_rows(table, ids) & ledger.keep
     filled = [np.flatnonzero(usable & ~nulls(column.cells)) for column in graded]
     rows = np.concatenate(filled)
     places = np.repeat(np.arange(len(graded)), [len(some) for some in filled])
@@ -83,6 +102,7 @@ def melt(
         headed=False,
         notes=[*table.notes, f"Read as a wide sheet with a row for each {down}; rows count cells."],
     )
+    long.platform = replace(table.platform, skip={})
     _check_zeros(long, ratings, len(rows) == usable.sum() * len(graded), options)
     return long, roles, roles.named() | {down: ids.name or "column 1", "rating": "the cells"}
 
@@ -95,7 +115,7 @@ def _first_ids(table: SourceTable, chooser: Chooser, options: ReadOptions) -> Co
     complete = not (first.coded().equal("") & ~blank_rows(table, first))[:-1].any()
     if (
         not first.name
-        or (complete and _one_row_each(first))
+        or (complete and _one_row_each(first) and not table.platform.layout)
         or sampled_numbers(first, options.missing) is None
     ):
         return chooser.take(first)
@@ -124,30 +144,58 @@ def _rating_columns(
     # Varied numbers that all lie above the scale answer another question, such as a duration.
     top = max(10.0, float(np.median([seen[-1] for seen in levels.values()] or [0])))
     graded = [column for column, seen in levels.items() if len(seen) < 5 or seen[0] <= top]
-    graded = _grid(graded) or graded
+    graded = _one_question(_grid(graded) or graded)
+    graded = [c for c in graded if not _counts_answers(c, graded, options)]
     left = sorted(column.name for column in set(filled) - set(graded))
     if not graded:
         raise InputError(f"{table.source} has no columns of numbers to read as a wide sheet.")
     if left:
-        which = len(left) if private else listed(left)
+        which = len(left) if private else listed(left, len(left))
         table.notes.append(f"Columns left out because they hold no ratings: {which}.")
     if not private:
-        table.notes.append(f"Columns read as items: {listed([c.name for c in graded])}.")
+        which = listed([c.name for c in graded]) if len(graded) <= 100 else "all the others"
+        table.notes.append(f"Columns read as items: {which}.")
     return graded
 
 
 def _is_about_the_row(name: str) -> bool:
     """`Gender (1 = male)` is, and `Ice Age` is not."""
     bare = re.sub(r"\(\D.*\)|\(.*=.*\)", "", name)
-    return not name or bool(_ABOUT_THE_ROW.fullmatch(names.key(bare)))
+    return not name or bool(_NO_ANSWER.search(name) or _ABOUT_THE_ROW.fullmatch(names.key(bare)))
 
 
 def _grid(columns: list[Column]) -> list[Column]:
     """The rows of a form's grids, such as `Rate these [Heat]`, if they are most of the columns."""
-    asked = {column: column.name.partition(" [")[0] for column in columns if " [" in column.name}
+    stems = {c: re.match(r".*?(?= \[)|Q\d+(?=_\d+$)", c.name) for c in columns}
+    asked = {column: stem[0] for column, stem in stems.items() if stem}
     rows = Counter(asked.values())
     grid = [column for column, question in asked.items() if rows[question] > 2]
     return grid if 2 * len(grid) > len(columns) else []
+
+
+def _one_question(columns: list[Column]) -> list[Column]:
+    """Without the questions that are worded unlike most columns, such as `How often do you…?`."""
+
+    def stem(column: Column) -> tuple[str, ...]:
+        text = column.wording or column.name
+        if " [" in text or " - " in text:  # a grid may go on under another heading
+            return ("habits",) if _OF_HABITS.search(text) else ()
+        return names.words(text)[:3] if _ASKS.search(text) or _OF_HABITS.match(text) else ()
+
+    usual, count = Counter(map(stem, columns)).most_common(1)[0] if columns else ((), 0)
+    return [c for c in columns if stem(c) in (usual, ())] if 2 * count > len(columns) else columns
+
+
+def _counts_answers(column: Column, columns: list[Column], options: ReadOptions) -> bool:
+    """Whether a column at the sheet's edge is each row's number of ratings."""
+    if len(columns) < 4 or column not in (columns[0], columns[-1]):
+        return False
+    counts, _ = read_numbers(column)
+    if len(np.unique(counts)) < 2 or not (counts == np.round(counts)).all():
+        return False
+    cells = np.array([read_numbers(c, options.missing)[0] for c in columns if c is not column])
+    gaps = (np.nan, 0, np.fmin.reduce(cells, None), np.fmax.reduce(cells, None))
+    return any(((~np.isnan(cells) & (cells != gap)).sum(0) == counts).all() for gap in gaps)
 
 
 def _check_zeros(table: SourceTable, ratings: Column, full: bool, options: ReadOptions) -> None:

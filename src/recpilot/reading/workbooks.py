@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from recpilot.errors import InputError
 from recpilot.reading import headers, limits, names
-from recpilot.reading.sources import ZIP
+from recpilot.reading.files import ZIP
 from recpilot.reading.table import Column, SourceTable, listed, tidy
 
 
@@ -24,7 +24,10 @@ def read_workbook(
         book = fastexcel.read_excel(data)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{name} has no sheet {sheet!r}. It has {listed(book.sheet_names)}.")
-        titles = book.sheet_names if sheet is None else [sheet]
+        visible = (t for t in book.sheet_names if book.load_sheet(t, n_rows=0).visible == "visible")
+        titles = (
+            [sheet] if sheet else list(visible) if len(book.sheet_names) > 1 else book.sheet_names
+        )
         tables = {title: _read_sheet(name, book, title, given) for title in titles}
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         reason = str(error).splitlines()[0]
@@ -43,8 +46,8 @@ def read_workbook(
 def _fits(table: SourceTable, role: str) -> bool:
     roles = {names.role_of(column.name) for column in table.columns}
     if role == "user":
-        return {"user", "item"} <= roles
-    return "user" not in roles and bool(roles & {"item", "id"})
+        return "item" in roles and bool(roles & {"user", "order", "session"})
+    return not roles & {"user", "order", "session"} and bool(roles & {"item", "id"})
 
 
 def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> SourceTable | None:
@@ -58,9 +61,10 @@ def _read_sheet(name: str, book: Any, title: str, given: set[str]) -> SourceTabl
     titles = headers.column_names(rows[start] if headed else [], batch.num_columns)
     first = headers.last_header_row(rows, start) + 1 if headed else start
     body = batch.slice(first).columns
+    columns = [Column(t, pa.chunked_array([cells])) for t, cells in zip(titles, body, strict=True)]
     return SourceTable(
         name,
-        [Column(t, pa.chunked_array([cells])) for t, cells in zip(titles, body, strict=True)],
+        headers.worded(columns, rows[start + 1 : first]),
         lambda row: f"row {first + row + 1}",
         headed,
         headers.title_notes(name, rows[:start]),

@@ -1,0 +1,198 @@
+"""Find columns by flag, by platform or by name, and ask when that fails."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recpilot.arrays import Floats
+from recpilot.errors import InputError
+from recpilot.reading import names
+from recpilot.reading.numbers import read_numbers, sampled_numbers
+from recpilot.reading.options import ReadOptions, split_commas
+from recpilot.reading.table import (
+    Column,
+    SourceTable,
+    listed,
+    shown,
+)
+from recpilot.reading.times import DAY, holds_times
+
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?")
+_NOT_WHEN = {"birth", "birthday", "birthdate", "dob", "born", "release", "released", "published"}
+_NOT_WHEN |= {"signup", "registration", "registered", "joined", "since", "expiry", "phone"}
+
+
+class Chooser:
+    """Hands out a table's columns, each to one role."""
+
+    def __init__(self, table: SourceTable) -> None:
+        self.table = table
+        self.free = [c for c in table.columns if c not in table.ignored]
+
+    def given(self, name: str | None, flag: str) -> Column | None:
+        """The column that the user named or numbered."""
+        if name is None or name.lower() == "none":
+            return None
+        columns = self.table.columns
+        found = [c for c in columns if c.name == name]
+        found = found or [c for c in columns if names.key(c.name) == names.key(name) != ""]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(columns):
+            found = [columns[int(name) - 1]]
+        if not found:
+            raise InputError(
+                f"{flag}: {self.table.source} has no column {shown(name)}. "
+                f"Its columns are {self.table.listing()}."
+            )
+        if len(found) > 1:
+            raise InputError(f"{flag}: several columns are called {shown(name)}. Give its number.")
+        if found[0] not in self.free:
+            raise InputError(
+                f"{flag}: the column {shown(found[0].name)} holds lists or has another role."
+            )
+        return self.take(found[0])
+
+    def best(self, role: str, fits: Callable[[Column], object] = bool) -> list[Column]:
+        """The free columns whose names suit a role best. Of equals, an empty one loses."""
+        known = self.table.platform.roles.get(role)
+        for key in (known or "").split():
+            found = [
+                c for c in self.free if names.key(c.name) == key and not c.is_empty and fits(c)
+            ]
+            if found:
+                return found[:1]
+        named = self.table.headed and known != ""
+        ranks = {c: names.rank(c.name, role) for c in self.free} if named else {}
+        ranked = {
+            c: (c.is_empty and role == "user", r, c.is_empty)
+            for c, r in ranks.items()
+            if r is not None and fits(c)
+        }
+        return [column for column, rank in ranked.items() if rank == min(ranked.values())]
+
+    def one(self, role: str, flag: str, fits: Callable[[Column], object] = bool) -> Column | None:
+        found = self.best(role, fits)
+        if len(found) > 1:
+            raise self.which(found, role, flag)
+        return self.take(found[0]) if found else None
+
+    def first(self, role: str, fits: Callable[[Column], object] = bool) -> Column | None:
+        """For a role where any of the best will do."""
+        found = self.best(role, lambda column: not column.is_empty and fits(column))
+        return self.take(found[0]) if found else None
+
+    def which(self, columns: Iterable[Column], role: str, flag: str) -> InputError:
+        return InputError(
+            f"{self.table.source}: more than one column could be the {role}: "
+            f"{listed([column.name for column in columns])}. Choose with {flag}."
+        )
+
+    def missing(self, role: str, flag: str, advice: str = "") -> InputError:
+        return InputError(
+            f"{self.table.source} has no {role} column that recpilot knows by name. Its columns "
+            f"are {self.table.listing()}. Name one with {flag}.{advice}"
+        )
+
+    def take(self, column: Column) -> Column:
+        self.free.remove(column)
+        return column
+
+
+def find_context(chooser: Chooser, options: ReadOptions) -> tuple[list[Column], Column | None]:
+    """The mode columns and the time column."""
+    asked = split_commas(options.mode_column, [column.name for column in chooser.table.columns])
+    modes = [chooser.given(name, "--mode-column") for name in asked]
+    time = chooser.given(options.time_column, "--time-column")
+    if not asked:
+        modes = [chooser.one("mode", "--mode-column")]
+    if options.time_column is None:
+        time = chooser.one("time", "--time-column", _is_time)
+        if time:
+            time = _with_clock(chooser, time)
+    return [mode for mode in modes if mode], time
+
+
+def find_unnamed_time(chooser: Chooser) -> Column | None:
+    """Times under another name. Without them, a passing fashion would be taken for taste."""
+    table = chooser.table
+    dated = [c for c in chooser.free[:200] if c.sample() and _looks_like_times(c)]
+    found = [c for c in dated if not _NOT_WHEN & set(names.words(c.name))]
+    if len(found) > 1:
+        raise chooser.which(found, "time", "--time-column, or give --time-column none")
+    if found:
+        table.notes.append(
+            f"{found[0].label} holds times, and was taken for when each row happened. If it is "
+            "not, give --time-column none."
+        )
+        return _with_clock(chooser, chooser.take(found[0]))
+    if counted := _from_days(chooser):
+        return counted
+    table.notes += [
+        f"The column {c.label} holds dates. If they are the rows' times, give it as --time-column."
+        for c in dated
+    ]
+    table.notes += [
+        f"The column {column.label} holds no dates, so it is not the time."
+        for column in chooser.best("time", lambda c: names.role_of(c.name) == "time")
+    ]
+    return None
+
+
+def _looks_like_times(column: Column) -> bool:
+    values = sampled_numbers(column)
+    if values is None:
+        return holds_times(column)
+    if names.is_id(column.name) or names.role_of(column.name):
+        return False
+    days = (values > 19_900_000) & (values < 20_500_000) & (values % 100 <= 31)
+    if (days & (values // 100 % 100 <= 12)).all() and len(set(values)) > 1:
+        return True
+    epochs = (values / unit for unit in (1, 1e3, 1e6, 1e9))
+    return any(((seconds > 8e8) & (seconds < 2.2e9)).all() for seconds in epochs)  # 1995 to 2039
+
+
+def _from_days(chooser: Chooser) -> Column | None:
+    """A date in three columns, or days that are counted from the log's start."""
+    parts = {names.key(c.name): c for c in chooser.free if sampled_numbers(c) is not None}
+    values: Floats
+    if {"year", "month", "day"} <= set(parts):
+        year, month, day = (
+            read_numbers(chooser.take(parts[p]))[0] for p in ("year", "month", "day")
+        )
+        name, values = "year, month, day", year * 10_000 + month * 100 + day
+    elif "day" in parts and "month" not in parts:
+        name, values = parts["day"].name, read_numbers(parts["day"])[0]
+        if np.fmax.reduce(values) <= 7:  # of the week
+            return None
+        if np.fmax.reduce(values) < 20_000:
+            chooser.table.notes.append(f"{shown(name)} was read as days from 1 January 1970.")
+            return Column(chooser.take(parts["day"]).name, _cells(values * DAY, "timestamp[s]"))
+        chooser.take(parts["day"])
+    else:
+        return None
+    return Column(name, _cells(values, "int64"))
+
+
+def _cells(values: Floats, kind: str) -> Any:
+    return pa.chunked_array([pa.array(values, from_pandas=True)]).cast("int64", False).cast(kind)
+
+
+def _with_clock(chooser: Chooser, date: Column) -> Column:
+    """A date, joined to the time of day if another column has it."""
+    clocks = chooser.best("time", lambda c: c.sample() and all(map(_CLOCK.fullmatch, c.sample())))
+    if len(clocks) != 1 or sampled_numbers(date) is not None or ":" in "".join(date.sample()):
+        return date
+    parts = [column.cells.cast(pa.string()) for column in (date, chooser.take(clocks[0]))]
+    joined = pc.coalesce(pc.binary_join_element_wise(*parts, " "), parts[0])
+    return Column(f"{date.name} {clocks[0].name}", joined)
+
+
+def _is_time(column: Column) -> bool:
+    """Small numbers under `time` may be hours or durations. Under `timestamp` they are times."""
+    if holds_times(column, named=names.rank(column.name, "time") == 0):
+        return True
+    values = sampled_numbers(column)  # a spreadsheet's days
+    return values is not None and bool(((values > 20_000) & (values < 80_000)).all())

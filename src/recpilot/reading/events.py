@@ -1,0 +1,299 @@
+"""From a table to `Events`."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.events import COLUMNS, Events, Kind
+from recpilot.data.ids import UNKNOWN, Ids
+from recpilot.data.summary import ReadReport
+from recpilot.reading import feedback, labels, names, nesting, orders, platforms, skipping, wide
+from recpilot.reading.catalog import catalog_in_log
+from recpilot.reading.columns import Chooser
+from recpilot.reading.numbers import read_numbers
+from recpilot.reading.options import ReadOptions, split_commas
+from recpilot.reading.roles import Roles, find_roles
+from recpilot.reading.skipping import Ledger
+from recpilot.reading.sources import read_table
+from recpilot.reading.table import (
+    Coded,
+    Column,
+    SourceTable,
+    listed,
+    nulls,
+)
+from recpilot.reading.times import read_times
+
+_REPEAT_SAMPLE = 200_000  # rows
+_SAYS_BOUGHT = {"order", "ordered", "purchase", "purchased", "purchases", "invoice", "bought"}
+
+
+class ReadLog(NamedTuple):
+    events: Events  # its catalogue is what the log says of its items
+    variants: dict[str, str]  # another id of an item -> the item
+    visit_ids: Ids | None  # where there are only guests
+
+
+def read_log(source: Any, options: ReadOptions) -> ReadLog:
+    log, keep = _read_all_rows(source, options)
+    pa.default_memory_pool().release_unused()  # the text is gone
+    if keep.all():
+        return log
+    columns = {name: getattr(log.events, name) for name in COLUMNS}
+    emptied: dict[str, Any] = dict.fromkeys(COLUMNS)
+    log = log._replace(events=replace(log.events, **emptied))
+    for name in COLUMNS:  # one by one, so that each is freed
+        columns[name] = None if columns[name] is None else columns[name][keep]
+    return log._replace(events=replace(log.events, **columns))
+
+
+def _read_all_rows(source: Any, options: ReadOptions) -> tuple[ReadLog, Bools]:
+    """Events for all the table's rows, and which are kept. Only those have ids."""
+    table, roles, described = _open(source, options)
+    with ThreadPoolExecutor(2) as pool:  # Arrow lets go of the GIL
+        for column in filter(None, (roles.user, roles.item)):
+            pool.submit(column.coded)
+        visits = (roles.order, roles.session)
+        bills, sessions = pool.map(lambda c: c and labels.number_visits(table, c), visits)
+    if bills is not None:
+        bills = orders.complete_lines(table, roles, bills)
+    ledger = skipping.skip_unusable(table, roles)
+    ledger.require_rows(table.source)
+    values = _read_ratings(table, roles, ledger, options)
+    keep, count = ledger.keep, len(table)
+    times = read_times(table, roles.time, keep, options.date_order) if roles.time else None
+    people = labels.one_spelling(roles.user.coded()) if roles.user else None
+    guests = np.ones(count, bool)
+    if people:
+        guests = labels.guests(people, values is None, table.platform.guest)
+
+    kinds: Ints = np.full(count, Kind.RATING, np.int8)
+    amounts = orders.Amounts(None, None, np.zeros(count, bool))
+    if values is None:
+        if bills is not None:
+            orders.skip_copies(table, roles, bills, times, ledger)
+        orders.skip_cancelled(roles, bills, ledger)
+        amounts = orders.read_lines(table, roles, bills, ledger, options.missing)
+        skipping.skip_events(table, roles.event, options.events, ledger)
+        if bills is not None and amounts.prices is not None:
+            orders.skip_stock_moves(amounts.prices, guests, bills, ledger)
+        ledger.require_rows(table.source)
+        kinds = _kinds(table, roles, bills)
+        _deduct_returns(table, roles, people, times, amounts, keep & (kinds == Kind.PURCHASE))
+
+    user_ids, users = labels.number_rows(people, keep & ~guests)
+    item_ids, items = labels.number_rows(roles.item.coded(), keep)
+    mode_ids, modes = labels.number_modes(table, roles.modes, keep)
+    visit_ids, numbers = None, _visits(roles, bills, sessions)
+    if visit := (roles.session or roles.order) if not len(user_ids) else None:
+        assert numbers is not None
+        visit_ids, numbers = _name_visits(visit, roles.order, numbers, keep)
+    steps = None
+    if roles.step:
+        steps, faulty = read_numbers(roles.step)
+        table.refuse(faulty & keep, roles.step, "is not a number. See --step-column.")
+    catalog, facts = catalog_in_log(table, roles, item_ids, options, rated=values is not None)
+    events = Events(
+        *(user_ids, item_ids, mode_ids, users, items, modes, kinds, values),
+        times=None if times is None or np.isnan(times[keep]).all() else times,
+        visits=numbers if values is None else None,
+        steps=steps if values is None else None,
+        quantities=amounts.quantities,
+        prices=amounts.prices,
+        catalog=catalog,
+    )
+    if events.visits is not None and len(user_ids) and _numbers_lines(events, keep):
+        table.notes.append(
+            f"{roles.named()['visit']!r} numbers the lines, so times give the visits."
+        )
+        events = replace(events, visits=None)
+    table.notes += labels.id_notes("User", user_ids) + labels.id_notes("Item", item_ids)
+    skipped = ledger.skipped
+    if values is not None:
+        table.notes += _repeat_notes(events, roles, keep)
+        if people and (nobody := int(np.count_nonzero(keep & guests))):
+            unnamed = int(np.count_nonzero(keep & people.equal("")))
+            skipped = {"no user id": unnamed, "a guest": nobody - unnamed} | skipped
+    table.notes += _currency_notes(roles)
+    account = ReadReport(
+        source=table.source,
+        platform=table.platform.name,
+        roles=described or roles.named() | facts,
+        skipped={reason: rows for reason, rows in skipped.items() if rows},
+        notes=tuple(table.notes),
+        event_types=_tally(roles.event),
+        unused=tuple(c.name for c in table.columns if c.name and _is_unused(table, roles, c)),
+    )
+    variants = {}
+    if roles.variant:
+        owners, _ = labels.usual(roles.variant.coded(), roles.item.coded())
+        variants = dict(zip(roles.variant.coded().texts, owners, strict=True))
+    return ReadLog(replace(events, account=account), variants, visit_ids), keep
+
+
+def _open(source: Any, options: ReadOptions) -> tuple[SourceTable, Roles, dict[str, str]]:
+    """The table with a row for each event, its roles and, for a wide sheet, their description."""
+    table = nesting.unnest(read_table(source, options), options)
+    header = [column.name for column in table.columns]
+    table.platform = platforms.recognise(header, platforms.LOGS)
+    nesting.coalesce(table)
+    ignored = split_commas(options.ignore_column, header)
+    table.ignored = [c for name in ignored if (c := Chooser(table).given(name, "--ignore-column"))]
+    layout = wide.find_layout(table, options)
+    if layout != "long":
+        return wide.melt(table, layout, options)
+    return table, find_roles(table, options), {}
+
+
+def _read_ratings(
+    table: SourceTable, roles: Roles, ledger: Ledger, options: ReadOptions
+) -> Floats | None:
+    """Each row's rating, or None for clicks and purchases. Rows with no rating are skipped."""
+    if roles.rating is None or roles.user is None:
+        return None
+    column, asked = roles.rating, options.feedback
+    if roles.event and asked != "implicit":  # beside other events, the number is no rating
+        types = options.events or [text for text in roles.event.coded().texts if text]
+        rated = tuple(name for name in types if names.kind(name) == Kind.RATING)
+        if len(rated) == len(types) and names.rank(column.name, "rating") is None:
+            options = options.model_copy(update={"feedback": "explicit"})
+        if options.events or rated:
+            skipping.skip_events(table, roles.event, options.events or rated, ledger)
+    values, faulty = read_numbers(column, options.missing)
+    fault = "is not a finite number. Correct it or, if it means 'not rated', give it as --missing."
+    table.refuse(faulty & ledger.keep, column, fault)
+    # A purchase may have no rating, but a cell marked "not rated" is no purchase.
+    optional = nulls(column.cells) if asked == "implicit" else np.False_
+    ledger.skip(np.isnan(values) & ~optional, "no rating")
+    known = ledger.keep & ~labels.guests(roles.user.coded(), implicit=False)
+    if not known.any():
+        ledger.skip(ledger.keep, "no user id")
+    ledger.require_rows(table.source)
+    tally = feedback.Tally.of(values, known)
+    if feedback.is_implicit(table, column, tally, options):
+        roles.counts += [column] if feedback.holds_counts(column, tally) else []
+        roles.rating = None
+        return None
+    feedback.check_scale(table, column, values, known, tally, options.scale)
+    values += 0.0  # -0 becomes 0
+    return values
+
+
+def _kinds(table: SourceTable, roles: Roles, bills: Ints | None) -> Ints:
+    default = table.platform.kind
+    if roles.event is None:
+        said = {word for c in (roles.time, *roles.counts) if c for word in names.words(c.name)}
+        sold = roles.quantity or said & _SAYS_BOUGHT or (roles.order and not roles.session)
+        kinds = np.full(len(table), default or (Kind.PURCHASE if sold else default), np.int8)
+    else:
+        texts, codes = roles.event.coded()
+        stated = [names.kind(text) for text in texts]
+        kinds = np.array([default if k in (0, Kind.RATING) else k for k in stated], np.int8)[codes]
+    if bills is not None:
+        kinds[(kinds == Kind.UNSTATED) & (bills != UNKNOWN)] = Kind.PURCHASE
+    return kinds
+
+
+def _deduct_returns(
+    table: SourceTable,
+    roles: Roles,
+    people: Coded | None,
+    times: Floats | None,
+    amounts: orders.Amounts,
+    bought: Bools,
+) -> None:
+    if amounts.quantities is None or not amounts.returns.any():
+        return
+    item_ids, items = labels.number(roles.item.coded(), np.ones(len(table), bool))
+    keys = items.astype(np.int64)
+    if people:
+        keys += labels.number(people, np.ones(len(table), bool))[1] * np.int64(len(item_ids))
+    if lines := orders.deduct_returns(keys, times, amounts.quantities, bought, amounts.returns):
+        table.notes.append(f"Returns were taken off the revenue of {lines:,} earlier lines.")
+
+
+def _visits(roles: Roles, bills: Ints | None, sessions: Ints | None) -> Ints | None:
+    """A session holds its views and its orders. Where all rows are order lines, orders it is."""
+    if bills is None or sessions is None:
+        return sessions if bills is None else bills
+    if roles.event is None and (bills != UNKNOWN).all():
+        roles.session = None
+        return bills
+    later = np.where(bills == UNKNOWN, UNKNOWN, bills + sessions.max() + 1)
+    return np.where(sessions == UNKNOWN, later, sessions).astype(np.int32)
+
+
+def _name_visits(
+    visit: Column, order: Column | None, numbers: Ints, keep: Bools
+) -> tuple[Ids, Ints]:
+    named = keep & (numbers != UNKNOWN)
+    _, firsts, places = np.unique(numbers[named], return_index=True, return_inverse=True)
+    rows = np.flatnonzero(named)[firsts]
+    heads = visit.take(rows)
+    if order and order is not visit:
+        heads = labels.filled_from(heads, order.take(rows), heads.coded().where(labels.is_blank))
+    ids, renumbered = labels.number(heads.coded())
+    numbers = np.full(len(keep), UNKNOWN, np.int32)
+    numbers[named] = renumbered[places]
+    return ids, numbers
+
+
+def _numbers_lines(events: Events, keep: Bools) -> bool:
+    """Whether an id such as transaction_id is new on every line of one purchase."""
+    if events.visits is None or events.times is None or events.visits.max() + 1 < len(events):
+        return False
+    moments = np.unique(events.times[keep] * (len(events.user_ids) + 1) + events.users[keep])
+    return bool(len(moments) < 0.8 * keep.sum() and np.nan_to_num(events.times % 86_400).any())
+
+
+def _tally(event: Column | None) -> dict[str, int]:
+    rows: Counter[str] = Counter()
+    if event:
+        texts, codes = event.coded()
+        for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
+            rows[text] += count
+    return {text: count for text, count in rows.most_common(100) if text and count}
+
+
+def _is_unused(table: SourceTable, roles: Roles, column: Column) -> bool:
+    return column in roles.spare or column in table.ignored or not column.is_flat
+
+
+def _currency_notes(roles: Roles) -> list[str]:
+    return [
+        f"Prices are added up as they are, though {column.label} holds {listed(sorted(seen))}."
+        for column in (roles.spare if roles.price or roles.total else ())
+        if "currency" in names.words(column.name)
+        and len(seen := {*column.coded().texts} - {""}) > 1
+    ]
+
+
+def _repeat_notes(events: Events, roles: Roles, keep: Bools) -> list[str]:
+    """Where many rows repeat a user and an item, offer the columns that tell them apart."""
+    spare = [c for c in roles.spare[:50] if c.name and not names.is_id(c.name)]
+    if not spare:
+        return []
+    users = events.users
+    some = np.flatnonzero(keep & (users >= 0) & (users % (1 + len(users) // _REPEAT_SAMPLE) == 0))
+    keys: Ints = users[some].astype(np.int64) * len(events.item_ids) + events.items[some]
+    keys = keys * len(events.mode_ids) + events.modes[some]
+    distinct, keys = np.unique(keys, return_inverse=True)
+    if len(distinct) > 0.8 * len(keys):
+        return []
+    telling = []
+    for column in spare:
+        texts, codes = column.take(some).coded()
+        if len(texts) <= 20 and len(np.unique(keys * len(texts) + codes)) > 1.1 * len(distinct):
+            telling.append(column.name)
+    share = 1 - len(distinct) / len(keys)
+    note = (
+        f"{share:.0%} of the rows repeat a user and an item, and only one rating of each pair is "
+        f"kept. These columns tell the repeats apart: {listed(telling)}. "
+        "Give one or more as --mode-column to keep them."
+    )
+    return [note] if telling else []

@@ -1,0 +1,143 @@
+"""Columns that change what a row means. Each is used or asked about, and never passed over."""
+
+import re
+from dataclasses import dataclass, field
+
+from recpilot.errors import InputError
+from recpilot.reading import labels, names
+from recpilot.reading.columns import Chooser
+from recpilot.reading.numbers import sampled_numbers
+from recpilot.reading.table import (
+    Column,
+    SourceTable,
+    listed,
+)
+
+_FEW = 30  # distinct values; a column with more holds no types or statuses
+_FILLER = {"is", "was", "has", "at", "on", "date", "flag", "order", "item", "line", "utc"}
+_DISLIKED = re.compile(r"dislike\w*|unlike\w*|downvoted?|thumbsdown|notinterested|skip|skipped")
+_CHARGES = {"shipping", "fee", "tax", "coupon", "discount", "adjustment"}
+_GOODS = {"lineitem", "product", "item"}
+_FULFILLED = re.compile(
+    r"(wc)?(paid|complete|completed|shipped|delivered|fulfilled|processing|pending|onhold|ok|"
+    r"success|sold|invoiced|authorized|partially\w+|like|liked|upvoted?|thumbsup)"
+)
+
+
+@dataclass
+class Marks:
+    """The columns that rule rows out."""
+
+    statuses: list[Column] = field(default_factory=list)  # such as `refunded`
+    flags: list[Column] = field(default_factory=list)  # such as `Cancelled at`, if it is set
+    returned: list[Column] = field(default_factory=list)  # quantities, such as `qty_refunded`
+    line_types: list[Column] = field(default_factory=list)  # such as `shipping`
+    parent_lines: list[Column] = field(default_factory=list)  # set where a line is part of another
+
+    def columns(self) -> list[Column]:
+        return [column for some in vars(self).values() for column in some]
+
+
+def find_marks(chooser: Chooser, ordered: bool) -> Marks:
+    """Those that their names give away."""
+    marks = Marks([chooser.take(column) for column in chooser.best("status")])
+    for column in [c for c in chooser.free if not c.is_empty]:
+        said = set(names.words(column.name))
+        rest = said - _FILLER - names.QUANTITIES
+        word = rest.pop() if len(rest) == 1 else ""
+        if said & names.QUANTITIES and names.RETURNED.fullmatch(word):
+            marks.returned.append(chooser.take(column))
+        elif _is_flag(column, word, said):
+            marks.flags.append(chooser.take(column))
+        elif ordered and "parent" in said and _names_other_lines(chooser.table, column):
+            marks.parent_lines.append(chooser.take(column))
+    return marks
+
+
+def _is_flag(column: Column, word: str, said: set[str]) -> bool:
+    if not (_rules_out(word) or word == "test") or (word == "impression" and "is" not in said):
+        return False
+    answers = set(map(str.lower, column.sample())) <= {
+        "0",
+        "1",
+        "true",
+        "false",
+        "yes",
+        "no",
+        *"ynx",
+    }
+    return (answers and not word.endswith("s")) or bool(said & {"at", "on", "date"})
+
+
+def is_set(flag: str) -> bool:
+    return not labels.is_blank(flag) and flag.lower() not in ("0", "false", "no", "n")
+
+
+def _names_other_lines(table: SourceTable, parents: Column) -> bool:
+    if names.key(parents.name) in ("parentitemid", "parentlineid", "parentlineitemid"):
+        return True
+    named = set(filter(is_set, parents.sample()))
+    lines = (c.coded().texts for c in table.columns if c.is_flat and names.is_id(c.name))
+    return bool(named) and any(len(ids) == len(table) and named <= set(ids) for ids in lines)
+
+
+def names_events(column: Column) -> bool:
+    return any(key in names.EVENTS or _rules_out(key) for key in _few_keys(column))
+
+
+def find_unnamed_events(chooser: Chooser) -> Column | None:
+    """A column that holds mostly such words as view and purchase."""
+    for column in chooser.free:
+        keys = _few_keys(column)
+        known = [key for key in keys if key in names.EVENTS or _rules_out(key)]
+        if len(known) > max(1, len(keys) / 2) and keys & names.EVENTS:
+            return chooser.take(column)
+    return None
+
+
+def check_unused(chooser: Chooser, marks: Marks) -> None:
+    """Use each column whose values are all understood, and ask where only some are."""
+    for column in list(chooser.free):
+        keys = _few_keys(column)
+        if keys & _GOODS and keys & _CHARGES:
+            marks.line_types.append(chooser.take(column))
+            continue
+        if {"configurable", "simple"} <= keys and not marks.parent_lines:
+            raise InputError(
+                f"{chooser.table.source}: {column.label} shows that a product may have a second "
+                "line for its variant. Export parent_item_id too, or give it as --ignore-column."
+            )
+        telling = sorted(filter(_rules_out, keys))
+        if not telling or (len(keys) == 1 and not column.coded().equal("").any()):
+            continue
+        if all(k in telling or k in names.EVENTS or _FULFILLED.fullmatch(k) for k in keys):
+            marks.statuses.append(chooser.take(column))
+        elif _is_about_rows(column):
+            raise InputError(
+                f"{chooser.table.source}: {column.label} holds {listed(telling)}, so its rows may "
+                "not all show interest. Give it as --event-column to leave those out, or as "
+                "--ignore-column to count all."
+            )
+
+
+def is_charge(line_type: str) -> bool:
+    return names.key(line_type) in _CHARGES
+
+
+def _is_about_rows(column: Column) -> bool:
+    """A film may be called Cancelled."""
+    return all(names.rank(column.name, role) is None for role in ("label", "category", "attribute"))
+
+
+def _rules_out(key: str) -> bool:
+    patterns = names.RETURNED, names.SHOWN, _DISLIKED
+    others = "removefromcart", "deleted", "failed"
+    return key in others or any(pattern.fullmatch(key) for pattern in patterns)
+
+
+def _few_keys(column: Column) -> set[str]:
+    """The whole column's values, if they are a few words. The telling ones may come last."""
+    if len(set(column.sample())) > _FEW or sampled_numbers(column) is not None:
+        return set()
+    texts = column.coded().texts
+    return set(map(names.key, texts)) - {""} if len(texts) <= 3 * _FEW else set()
