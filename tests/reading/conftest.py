@@ -48,3 +48,18 @@ def cells():
         return {(ratings.user_ids[u], ratings.item_ids[i]): value for u, i, value in rows}
 
     return cells
+
+
+@pytest.fixture(scope="session")
+def bought():
+    """The events as sorted (user, item, more columns), where a guest is ""."""
+
+    def bought(ratings, *more):
+        events = ratings.events
+        users = [*events.user_ids, ""]
+        rows = zip(
+            events.users, events.items, *(getattr(events, n).tolist() for n in more), strict=True
+        )
+        return sorted((users[user], events.item_ids[item], *rest) for user, item, *rest in rows)
+
+    return bought

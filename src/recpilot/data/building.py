@@ -16,6 +16,7 @@ from recpilot.data.summary import ReadReport
 from recpilot.errors import InputError
 
 Numbered: TypeAlias = tuple[Ids, Ints]
+_LARGEST = 1e12
 
 
 def build_ratings(
@@ -29,15 +30,31 @@ def build_ratings(
     catalog: Catalog | None = None,
 ) -> Ratings:
     """Ratings from columns in memory. With no `values` they are clicks."""
+    try:
+        stars, moments = (c if c is None else np.asarray(c, np.float64) for c in (values, times))
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("The values and the times must be numbers.") from None
+    if stars is not None and stars.size:
+        _check_values(stars, scale)
     return assemble(
         Ids.number(users),
         Ids.number(items),
-        None if values is None else np.asarray(values, np.float64),
+        stars,
         None if modes is None else Ids.number(mode or NO_MODE for mode in modes),
-        None if times is None else np.asarray(times, np.float64),
+        moments,
         scale=scale,
         catalog=catalog,
     )
+
+
+def _check_values(values: Floats, scale: tuple[float, float] | None) -> None:
+    if not (np.abs(values) < _LARGEST).all():
+        raise InputError(f"A rating is not a finite number, or is past {_LARGEST:,.0f}.")
+    if not scale and (stray := stray_rating(np.unique(values), len(values))):
+        raise InputError(
+            "The rating {:g} is far outside the others, {:g} to {:g}. If it means 'not rated', "
+            "leave its rows out. If it is a rating, give the scale.".format(*stray)
+        )
 
 
 def assemble(
@@ -84,3 +101,21 @@ def from_events(events: Events, scale: tuple[float, float] | None = None) -> Rat
     }
     span = (float(scale[0]), float(scale[1])) if scale else span
     return replace(ratings, scale=span, account=events.account.model_copy(update=totals))
+
+
+def stray_rating(levels: Floats, count: int) -> tuple[float, float, float] | None:
+    """A value such as 99 or -1 that stands apart from a scale, and that scale's ends."""
+    for apart in (1, 2, 3):  # surveys use several codes: 97, 98, 99
+        for value, rest in ((levels[-1], levels[:-apart]), (levels[0], levels[apart:])):
+            if len(rest) < 2 or len(rest) <= apart - 1:
+                continue
+            low, high = rest[0], rest[-1]
+            gap = levels[-apart] - high if value > high else low - levels[apart - 1]
+            # A 0 or a 1 far below the rest is only a harsh rating.
+            outward = value < 0 or value > max(high, 5)
+            proven = count >= 30 and len(rest) >= 4
+            far = gap >= high - low if proven else gap > 5 * (high - low) and abs(value) > 10
+            lone_negative = apart == 1 and value in (-1, -9) and low >= 0 and high >= 5
+            if (outward and far) or (lone_negative and (proven or low >= 1)):
+                return float(value), float(low), float(high)
+    return None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recpilot.arrays import Bools
 from recpilot.data.catalog import Catalog, is_web_address
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.errors import InputError
@@ -94,6 +95,9 @@ def read_described(
     separator = options.category_separator or table.platform.category_separator
     memberships = categories.memberships(len(table), groups, flags, separator)
 
+    if names.rank(item.name, "parent") == 0 and _options(table):  # variants with no SKU
+        chooser.free.append(item)
+        keys = [""] * len(table)
     family = _families(chooser, item, keys)
     full_names = _variant_names(table, titles, family.heads)
     merging = family.has_variants and not options.keep_variants
@@ -136,7 +140,7 @@ def read_described(
 
 
 def catalog_in_log(
-    table: SourceTable, roles: Roles, items: Ids, options: ReadOptions, rated: bool
+    table: SourceTable, roles: Roles, keep: Bools, items: Ids, options: ReadOptions, rated: bool
 ) -> tuple[Catalog | None, dict[str, str]]:
     """From the columns that have one value for each item. And their roles."""
     chooser = Chooser(table)
@@ -145,7 +149,7 @@ def catalog_in_log(
 
     def is_about_items(column: Column) -> bool:
         """The title of a review is not."""
-        values[column], agreement = labels.usual(roles.item.coded(), column.coded())
+        values[column], agreement = labels.usual(roles.item.coded(), column.coded(), keep)
         return any(values[column]) and (agreement >= 0.8 or (np.isnan(agreement) and not rated))
 
     title, category = (chooser.first(role, is_about_items) for role in ("label", "category"))
@@ -276,10 +280,13 @@ def _families(chooser: Chooser, item: Column, keys: list[str]) -> _Families:
     return _Families(products, heads, varied, link.name if any(products) else "")
 
 
+def _options(table: SourceTable) -> list[Column]:
+    return [c for c in table.columns if re.fullmatch(r"option\dvalue", names.key(c.name))]
+
+
 def _variant_names(table: SourceTable, titles: list[str], heads: list[int]) -> list[str]:
     """As Shopify's orders name them: `Tee - M / Red`."""
-    options = [c for c in table.columns if re.fullmatch(r"option\dvalue", names.key(c.name))]
-    if not options:
+    if not (options := _options(table)):
         return titles
     rows = zip(*(_texts(column, len(table)) for column in options), strict=True)
     chosen = (" / ".join(v for v in values if v not in ("", "Default Title")) for values in rows)

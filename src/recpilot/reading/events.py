@@ -97,7 +97,7 @@ def _read_all_rows(source: Any, options: ReadOptions) -> tuple[ReadLog, Bools]:
     if roles.step:
         steps, faulty = read_numbers(roles.step)
         table.refuse(faulty & keep, roles.step, "is not a number. See --step-column.")
-    catalog, facts = catalog_in_log(table, roles, item_ids, options, rated=values is not None)
+    catalog, facts = catalog_in_log(table, roles, keep, item_ids, options, rated=values is not None)
     events = Events(
         *(user_ids, item_ids, mode_ids, users, items, modes, kinds, values),
         times=None if times is None or np.isnan(times[keep]).all() else times,

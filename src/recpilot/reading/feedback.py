@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.building import stray_rating
 from recpilot.errors import InputError
 from recpilot.reading import names
 from recpilot.reading.options import ReadOptions
@@ -42,7 +43,12 @@ def is_implicit(table: SourceTable, column: Column, tally: Tally, options: ReadO
         doubtful = True
     else:
         whole = (levels == np.round(levels)).all()
-        long = whole and levels[-1] > 10 and levels[0] >= 0 and not _stray(levels, int(rows.sum()))
+        long = (
+            whole
+            and levels[-1] > 10
+            and levels[0] >= 0
+            and not stray_rating(levels, int(rows.sum()))
+        )
         doubtful = _like_counts(levels, rows) or levels.tolist() == [0, 1]
         doubtful |= bool(long) and not options.rating_column
     if doubtful:
@@ -80,7 +86,7 @@ def check_scale(
             "If it means 'not rated', give it as --missing."
         )
         return table.refuse(keep & ((values < scale[0]) | (values > scale[1])), column, fault)
-    if stray := _stray(levels, int(rows.sum())):
+    if stray := stray_rating(levels, int(rows.sum())):
         value, low, high = stray
         fault = (
             f"is far outside the other ratings, {low:g} to {high:g}. If it means 'not rated', "
@@ -123,28 +129,10 @@ def _like_counts(levels: Floats, rows: Ints) -> bool:
     levels, rows = levels[positive], rows[positive]
     if len(levels) < 2:
         return False
-    if len(levels) > 3 and levels[-2] > 10 and not _stray(levels, int(rows.sum())):
+    if len(levels) > 3 and levels[-2] > 10 and not stray_rating(levels, int(rows.sum())):
         median = levels[np.searchsorted(np.cumsum(rows), rows.sum() / 2)]
         if median < levels[-1] / 4:
             return True
     falling = rows[0] > rows[1:].max() and rows[0] >= 2 * rows[-1]
     share = 1 / 3 if rows.sum() >= _ENOUGH else 1 / 2
     return bool(levels[0] == 1 and falling and rows[0] > share * rows.sum())
-
-
-def _stray(levels: Floats, count: int) -> tuple[float, float, float] | None:
-    """A value such as 99 or -1 that stands apart from a scale, and that scale's ends."""
-    for apart in (1, 2, 3):  # surveys use several codes: 97, 98, 99
-        for value, rest in ((levels[-1], levels[:-apart]), (levels[0], levels[apart:])):
-            if len(rest) < 2 or len(rest) <= apart - 1:
-                continue
-            low, high = rest[0], rest[-1]
-            gap = levels[-apart] - high if value > high else low - levels[apart - 1]
-            # A 0 or a 1 far below the rest is only a harsh rating.
-            outward = value < 0 or value > max(high, 5)
-            proven = count >= _ENOUGH and len(rest) >= 4
-            far = gap >= high - low if proven else gap > 5 * (high - low) and abs(value) > 10
-            lone_negative = apart == 1 and value in (-1, -9) and low >= 0 and high >= 5
-            if (outward and far) or (lone_negative and (proven or low >= 1)):
-                return float(value), float(low), float(high)
-    return None

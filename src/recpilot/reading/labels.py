@@ -100,18 +100,20 @@ def number_visits(table: SourceTable, column: Column) -> Ints:
     return numbers[np.cumsum(first, dtype=np.int32) - 1]
 
 
-def usual(groups: Coded, column: Coded) -> tuple[list[str], float]:
+def usual(groups: Coded, column: Coded, rows: Bools | bool = True) -> tuple[list[str], float]:
     """Each group's commonest text, or "". And how often its other rows agree, where they tell."""
     texts = sorted({"", *(text for text in column.texts if not is_blank(text))})
     codes = np.maximum(Ids(tuple(texts)).find(column.texts), 0)[column.codes]
-    told = (codes > 0) & ~groups.equal("")
-    pairs, rows = np.unique((groups.codes * np.int64(len(texts)) + codes)[told], return_counts=True)
-    order = np.lexsort((-rows, pairs // len(texts)))
+    told = (codes > 0) & ~groups.equal("") & rows
+    pairs, counts = np.unique(
+        (groups.codes * np.int64(len(texts)) + codes)[told], return_counts=True
+    )
+    order = np.lexsort((-counts, pairs // len(texts)))
     found, firsts = np.unique(pairs[order] // len(texts), return_index=True)
     chosen = np.zeros(len(groups.texts), np.int64)
     chosen[found] = pairs[order[firsts]] % len(texts)
-    others = rows.sum() - len(found)
-    agreement = (rows[order[firsts]].sum() - len(found)) / others if others else np.nan
+    others = counts.sum() - len(found)
+    agreement = (counts[order[firsts]].sum() - len(found)) / others if others else np.nan
     return [texts[code] for code in chosen.tolist()], float(agreement)
 
 

@@ -63,6 +63,10 @@ def _with_catalog(ratings: Ratings, items: Any, options: ReadOptions) -> Ratings
 
 
 def _ratings(events: Events, visit_ids: Ids | None, options: ReadOptions) -> Ratings:
+    if events.visits is not None and not visit_ids:  # skipped orders leave no gaps in the numbers
+        present = np.bincount(events.visits + 1)[1:] > 0
+        numbers = np.append(np.cumsum(present) - 1, UNKNOWN).astype(np.int32)
+        events = events if present.all() else replace(events, visits=numbers[events.visits])
     counted = events
     if visit_ids and events.visits is not None:  # a row for each visit and item
         counted = replace(events, user_ids=visit_ids, users=events.visits)

@@ -34,6 +34,7 @@ def holds_times(column: Column, named: bool = True) -> bool:
     if pa.types.is_timestamp(column.cells.type) or pa.types.is_date(column.cells.type):
         return True
     cells = [text for text in column.sample()[:100] if text.lower() not in _NO_TIME]
+    cells = [text for text in cells if text != "0" or named]
     values = [value for value in map(numbers.number, cells) if value is not None]
     count = sum(named or value >= 1e7 for value in values)
     count += sum(not np.isnan(_date_fields(text.partition(":")[0])[0]) for text in cells)
