@@ -2,10 +2,10 @@ import io
 import json
 
 import pytest
+from reading import platform_forms
 
 from recpilot.data.events import Kind
 from recpilot.reading.ratings import read_ratings
-from tests.reading import platform_forms
 
 
 def read_as(form, orders):

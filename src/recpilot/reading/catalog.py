@@ -332,7 +332,7 @@ def _category_columns(chooser: Chooser) -> list[Column]:
     """One column, or a numbered series such as `Genre 1`, `Genre 2`."""
     series = [c for c in chooser.free if re.fullmatch(r"(category|genre)l?\d+", names.key(c.name))]
     if series:
-        return series
+        return [chooser.take(column) for column in series]
     column = chooser.one("category", "--category-column", lambda c: not c.is_empty)
     return [column] if column else []
 

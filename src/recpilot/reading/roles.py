@@ -185,7 +185,7 @@ def _item(chooser: Chooser, options: ReadOptions) -> tuple[Column, Column | None
     item = chooser.take(products[0] if products else variant or found[0])
     if variant and variant is not item:
         chooser.take(variant)
-        if not _settles(variant, item):
+        if "item" not in chooser.table.platform.roles and not _settles(variant, item):
             raise chooser.which([item, variant], "item", "--item-column")
         first, second = (variant, item) if options.keep_variants else (item, variant)
         return _filled(first, second), second
