@@ -8,6 +8,7 @@ from recpilot.errors import InputError as InputError
 from recpilot.inputs import read_ratings as read_ratings
 from recpilot.reading.catalog import read_catalog as read_catalog
 from recpilot.recommenders.bias import Bias as Bias
+from recpilot.recommenders.ease import EASE as EASE
 from recpilot.recommenders.factors import Factors as Factors
 from recpilot.recommenders.implicit_factors import ImplicitFactors as ImplicitFactors
 from recpilot.recommenders.item_average import ItemAverage as ItemAverage
@@ -17,6 +18,7 @@ from recpilot.recommenders.model import FallbackWarning as FallbackWarning
 from recpilot.recommenders.popularity import Popularity as Popularity
 from recpilot.recommenders.protocol import Histories as Histories
 from recpilot.recommenders.reference_group import ReferenceGroup as ReferenceGroup
+from recpilot.recommenders.rp3beta import RP3beta as RP3beta
 from recpilot.recommenders.user_knn import UserKNN as UserKNN
 from recpilot.report.saving import Assessment as Assessment
 from recpilot.report.saving import load_results as load_results

@@ -11,6 +11,7 @@ from recpilot import testing
 from recpilot.testing import CHECKS, check_recommender, example
 
 FOR_BOTH = [rp.UserKNN(), rp.ItemKNN(), rp.Popularity(), rp.ModeAware()]
+FOR_CLICKS = [rp.ImplicitFactors(), rp.EASE(), rp.EASE(max_items=9), rp.RP3beta()]
 FOR_RATINGS = [
     rp.ItemAverage(),
     rp.Bias(),
@@ -27,7 +28,7 @@ def test_built_in_models_keep_the_contract_on_ratings(model):
     check_recommender(model)
 
 
-@pytest.mark.parametrize("model", [*FOR_BOTH, rp.ImplicitFactors()], ids=repr)
+@pytest.mark.parametrize("model", FOR_BOTH + FOR_CLICKS, ids=repr)
 def test_built_in_models_keep_the_contract_on_clicks(model):
     check_recommender(model, example(clicks=True))
 

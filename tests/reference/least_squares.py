@@ -11,10 +11,10 @@ def ridge(row, fixed, shrinkage, penalty):
 
 
 def click_system(row, fixed, confidence, penalty):
-    clicked = ~np.isnan(row)
-    weights = np.where(clicked, confidence, 1.0)
+    clicks = np.nan_to_num(row)
+    weights = clicks * confidence + (1 - clicks)
     matrix = fixed.T @ (weights[:, None] * fixed) + penalty * np.eye(fixed.shape[1])
-    return matrix, fixed.T @ (weights * clicked)
+    return matrix, fixed.T @ (clicks * confidence)
 
 
 def conjugate_gradient(matrix, target, x, steps):

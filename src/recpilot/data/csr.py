@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Bools, Floats, Ints
 
 
 class CSR(NamedTuple):
@@ -51,6 +51,11 @@ class CSR(NamedTuple):
 
     def transposed(self, width: int) -> "CSR":
         return CSR.gather(self.columns, self.rows, self.values, width)
+
+    def where(self, keep: Bools) -> "CSR":
+        """The cells where `keep` is true."""
+        cells = np.flatnonzero(keep)
+        return CSR(np.searchsorted(cells, self.starts), self.columns[cells], self.values[cells])
 
     def take(self, rows: Ints) -> "CSR":
         """These rows, in this order. A negative number gives an empty row."""

@@ -12,9 +12,16 @@ from recpilot.kernels.vectors import load, splat, store, total
 
 @inner
 def _apply(
-    gram: Floats, fixed: Floats, clicked: Ints, extra: float, pull: float, x: Floats, out: Floats
+    gram: Floats,
+    fixed: Floats,
+    clicked: Ints,
+    weights: Floats,
+    extra: float,
+    pull: float,
+    x: Floats,
+    out: Floats,
 ) -> None:
-    """out = gram·x + Σ over the clicked vectors y of (extra·(y·x) − pull)·y."""
+    """out = gram·x + Σ over the clicked vectors y of weight·(extra·(y·x) − pull)·y."""
     size, zero = len(x), splat(np.float32(0))
     for b in range(0, size, 8):
         s0 = s1 = s2 = s3 = zero
@@ -35,10 +42,10 @@ def _apply(
             part = load(x, b)
             s0, s1 = s0 + part * load(fixed, y0 + b), s1 + part * load(fixed, y1 + b)
             s2, s3 = s2 + part * load(fixed, y2 + b), s3 + part * load(fixed, y3 + b)
-        w0 = splat(np.float32(extra * total(s0) - pull))
-        w1 = splat(np.float32(extra * total(s1) - pull)) if n + 1 <= end else zero
-        w2 = splat(np.float32(extra * total(s2) - pull)) if n + 2 <= end else zero
-        w3 = splat(np.float32(extra * total(s3) - pull)) if n + 3 <= end else zero
+        w0 = splat(np.float32(weights[n] * (extra * total(s0) - pull)))
+        w1 = splat(np.float32(weights[n + 1] * (extra * total(s1) - pull) if n + 1 <= end else 0))
+        w2 = splat(np.float32(weights[n + 2] * (extra * total(s2) - pull) if n + 2 <= end else 0))
+        w3 = splat(np.float32(weights[n + 3] * (extra * total(s3) - pull) if n + 3 <= end else 0))
         for b in range(0, size, 8):
             part = load(out, b) + w0 * load(fixed, y0 + b) + w1 * load(fixed, y1 + b)
             store(out, b, part + w2 * load(fixed, y2 + b) + w3 * load(fixed, y3 + b))
@@ -64,6 +71,7 @@ def refine_rows(
     last: int,
     starts: Ints,
     columns: Ints,
+    values: Floats,
     fixed: Floats,
     gram: Floats,
     confidence: float,
@@ -78,15 +86,16 @@ def refine_rows(
     slope, path, bent = work[0], work[1], work[2]
     for row in range(first, last):
         clicked, x = columns[starts[row] : starts[row + 1]], solved[row]
+        weights = values[starts[row] : starts[row + 1]]
         if len(clicked) == 0:
             continue
-        _apply(gram, fixed, clicked, confidence - 1, confidence, x, slope)
+        _apply(gram, fixed, clicked, weights, confidence - 1, confidence, x, slope)
         _add(slope, 0.0, slope, path)
         left = _dot(slope, slope)
         for _ in range(steps):
             if left < 1e-12:
                 break
-            _apply(gram, fixed, clicked, confidence - 1, 0.0, path, bent)
+            _apply(gram, fixed, clicked, weights, confidence - 1, 0.0, path, bent)
             step = left / _dot(path, bent)
             _add(x, -step, path, x)
             _add(slope, -step, bent, slope)

@@ -8,22 +8,22 @@ from pydantic import Field
 from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.frozen import Frozen
 from recpilot.kernels.conjugate_gradient import refine_rows
 from recpilot.kernels.least_squares import add_gram
 from recpilot.kernels.threads import in_blocks
-from recpilot.recommenders.model import ListModel
 from recpilot.recommenders.protocol import Histories
+from recpilot.recommenders.weighting import AgeWeighted, ClickModel
 from recpilot.seeds import stream
 
 _STEPS_IN_FIT, _STEPS_FROM_ZERO = 2, 10
 
 
-class ImplicitFactors(Frozen):
+class ImplicitFactors(AgeWeighted):
     """Minimises Σ c·(clicked − user · item)² over all cells, plus a penalty on the factors.
 
     c is `confidence` for a click and 1 elsewhere. The penalty is `regularization` times the
     strength of the chance patterns in such a table: confidence·(√clicks a user + √clicks an item).
+    A click of weight w counts as w parts a click, and 1 − w parts none.
     """
 
     name: ClassVar[str] = "implicit ALS"
@@ -38,14 +38,15 @@ class ImplicitFactors(Frozen):
         return ImplicitFactorsModel(self, ratings)
 
 
-class ImplicitFactorsModel(ListModel):
+class ImplicitFactorsModel(ClickModel):
     def __init__(self, settings: ImplicitFactors, ratings: Ratings) -> None:
-        super().__init__(settings.name, ratings)
+        super().__init__(settings.name, settings, ratings)
         self.settings = settings
-        by_user, by_item = ratings.by_user, ratings.by_item
+        by_user, by_item = self.ratings.by_user, self.ratings.by_item
         self.clicked = by_item.lengths > 0
         sides = np.count_nonzero(by_user.lengths), self.clicked.sum()
-        chance = settings.confidence * sum(np.sqrt(len(by_user.columns) / side) for side in sides)
+        mass = np.square(by_user.values).sum()
+        chance = settings.confidence * sum(np.sqrt(mass / side) for side in sides)
         self.penalty = float(settings.regularization * chance)
         start = stream(settings.seed, "factors").normal(0, 0.1, (by_item.height, settings.factors))
         # The kernel takes whole vectors of 8. The spare factors start at zero and stay there.
@@ -63,7 +64,7 @@ class ImplicitFactorsModel(ListModel):
         return (gram + np.tril(gram, -1).T).astype(np.float32)
 
     def _refine(self, rows: CSR, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
-        arguments = rows.starts, rows.columns, fixed, gram, float(self.settings.confidence)
+        arguments = *rows, fixed, gram, float(self.settings.confidence)
 
         def refine(first: int, last: int) -> None:
             work = np.zeros((3, len(gram)), np.float32)
@@ -73,7 +74,7 @@ class ImplicitFactorsModel(ListModel):
 
     def score_all(self, histories: Histories) -> Floats:
         people = np.zeros((histories.rated.height, self.items.shape[1]), np.float32)
-        self._refine(histories.rated, self.items, self.gram, _STEPS_FROM_ZERO, people)
+        self._refine(self.weights(histories), self.items, self.gram, _STEPS_FROM_ZERO, people)
         people[~people.any(axis=1)] = np.nan
         scores = people @ self.items.T
         scores[:, ~self.clicked] = np.nan

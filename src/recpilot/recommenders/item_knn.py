@@ -22,18 +22,23 @@ from recpilot.recommenders.similarity import (
     residuals,
     row_means,
 )
+from recpilot.recommenders.weighting import AgeWeighted, trimmed
 
 _CACHED_SIMILARITIES = 8_000_000
 
 
-class ItemKNN(NeighborSettings):
+class ItemKNN(NeighborSettings, AgeWeighted):
     """The neighbours are the most similar of the items that the person rated."""
 
     name: ClassVar[str] = "item kNN"
 
     def fit(self, ratings: Ratings) -> "ItemKNNModel | ItemVotes":
         settings = self.for_data(ratings)
-        return (ItemVotes if ratings.implicit else ItemKNNModel)(settings, ratings)
+        if ratings.implicit:
+            return ItemVotes(settings, self.weighted(ratings))
+        if self.half_life is not None:
+            raise InputError("half_life weighs clicks. For stars, fit on ratings.likes(threshold).")
+        return ItemKNNModel(settings, ratings)
 
 
 class ItemNeighbors(Model):
@@ -45,10 +50,14 @@ class ItemNeighbors(Model):
     def _candidates(self) -> Candidates:
         ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
         by_user = ratings.derived(fitted_residuals)[0] if shrunk else ratings.by_user
+        if ratings.implicit:
+            by_user = ratings.derived(trimmed)
         return Candidates(self.settings, by_user, len(ratings.item_ids))
 
     def _by_item(self) -> CSR:
         ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
+        if ratings.implicit and ratings.derived(trimmed) is not ratings.by_user:
+            return ratings.derived(trimmed).transposed(len(ratings.item_ids))
         return ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
 
     def nearest(self, n: int) -> CSR:

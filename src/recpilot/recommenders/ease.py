@@ -1,0 +1,107 @@
+"""Each item as a ridge regression on all the others."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError
+from recpilot.kernels.dense import STRIP, fill_gram, fill_strips, invert, sum_rows
+from recpilot.kernels.lists import add_rows
+from recpilot.kernels.threads import in_blocks
+from recpilot.kernels.vectors import aligned_zeros
+from recpilot.recommenders.cooccurrence import Cooccurrence
+from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.model import SimilarItems
+from recpilot.recommenders.protocol import Histories
+from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
+
+_TAIL_NEIGHBORS = 100
+
+
+class EASE(AgeWeighted):
+    """Scores are history·B, where B minimises |X − X·B|² + regularization·|B|² with no diagonal.
+
+    From Steck 2019. X holds the clicks' weights, and stars count as clicks.
+
+    Parameters:
+        regularization: more gives smoother lists, nearer to what is popular.
+        max_items: how many of the weightiest items are solved exactly. Time grows with its cube
+            and memory with its square. Each other item gets a sparse approximation.
+        half_life: days in which a click's weight halves. By default age does not count.
+
+    Example:
+        rp.EASE(regularization=200).fit(clicks).recommend(["tea", "milk"])
+    """
+
+    name: ClassVar[str] = "EASE"
+
+    regularization: float = Field(500, gt=0)
+    max_items: int = Field(4_000, ge=1, le=30_000)
+
+    def fit(self, ratings: Ratings) -> "EASEModel":
+        return EASEModel(self, ratings)
+
+
+class EASEModel(ClickModel):
+    def __init__(self, settings: EASE, ratings: Ratings) -> None:
+        super().__init__(settings.name, settings, ratings)
+        self.settings = settings
+        rows, count = self.ratings.derived(trimmed), len(ratings.item_ids)
+        squares = np.bincount(rows.columns, rows.values**2, count)
+        falling = np.argsort(-squares, kind="stable")[: np.count_nonzero(squares)]
+        self.head, tail = np.sort(falling[: settings.max_items]), falling[settings.max_items :]
+        self.places = np.full(count, -1, np.int32)
+        self.places[self.head] = np.arange(len(self.head))
+        self.strips = self._solve(self._in_head(rows))
+        self.tail = self._approximate(rows, tail, squares) if len(tail) else None
+
+    def _in_head(self, rows: CSR) -> CSR:
+        places = self.places[rows.columns]
+        return rows._replace(columns=places).where(places >= 0)
+
+    def _solve(self, rows: CSR) -> Floats:
+        size = len(self.head)
+        gram = np.zeros((size, size), np.float32)
+        in_blocks(fill_gram, size, 256, rows.transposed(size), rows, gram)
+        gram[np.diag_indices(size)] += self.settings.regularization
+        if not invert(gram):
+            raise InputError("EASE cannot be solved for this data. Raise its regularization.")
+        shape = -(-size // STRIP), size, STRIP
+        strips = aligned_zeros(int(np.prod(shape)), np.float32).reshape(shape)
+        in_blocks(fill_strips, len(strips), 8, gram, -1 / gram.diagonal(), strips)
+        return strips
+
+    def _approximate(self, rows: CSR, tail: Ints, squares: Floats) -> CSR:
+        """B for the pairs with an item of the tail, as if no two rows had other items in common."""
+        penalty = self.settings.regularization
+        shares = np.repeat(penalty + rows.sums(rows.values**2), rows.lengths) ** -0.5
+        pairs = Cooccurrence(rows._replace(values=rows.values * shares), np.ones(len(squares)))
+        found = pairs.largest(_TAIL_NEIGHBORS, tail)
+        own, back = tail[found.rows], self.places[found.columns] >= 0
+        sources = np.concatenate([own, found.columns[back]])
+        targets = np.concatenate([found.columns, own[back]])
+        values = np.concatenate([found.values, found.values[back]])
+        values *= penalty / (penalty + squares[sources])
+        return CSR.gather(sources, targets, values, len(squares))
+
+    def score_all(self, histories: Histories) -> Floats:
+        rated = self.weights(histories)
+        sums = np.empty((rated.height, len(self.strips) * STRIP), np.float32)
+        sum_rows(0, len(self.strips), self._in_head(rated), self.strips, sums)
+        scores = np.zeros((rated.height, len(self.places)), np.float32)
+        scores[:, self.head] = sums[:, : len(self.head)]
+        if self.tail is not None:
+            add_rows(rated, self.tail, scores)
+        scores[scores == 0] = np.nan
+        return scores
+
+    def similar_items(self, n: int = 10) -> SimilarItems:
+        """A mapping from every item to the `n` that it speaks for most, as (item, weight)."""
+        count = len(self.places)
+        each = CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), np.ones(count))
+        rows = top_lists(self, Histories(each, np.full(count, -1, np.int32)), count, n)
+        return SimilarItems(self.ratings.item_ids, rows.where(rows.values > 0))
