@@ -3,7 +3,7 @@ import pytest
 from reference import least_squares as reference
 from reference.sparse import random_table, rows_of
 
-from recpilot.kernels.conjugate_gradient import refine_rows
+from recpilot.kernels.conjugate_gradient import in_strips, refine_rows, workspace
 from recpilot.kernels.least_squares import add_gram, solve_rows
 
 
@@ -31,14 +31,16 @@ def test_gram_matrix(height, size):
     np.testing.assert_array_equal(gram, np.tril(vectors.T @ vectors) + np.eye(size))
 
 
-@pytest.mark.parametrize("size", [8, 24])
+@pytest.mark.parametrize("size", [16, 48])
 @pytest.mark.parametrize("steps", [1, 3, 60])
 def test_refining_is_conjugate_gradient_and_reaches_the_optimum(size, steps):
     rng = np.random.default_rng(size)
     table = random_table(rng, 30, 50, 0.15, (0.1, 0.5, 1, 2))
     fixed, start = (rng.normal(0, 0.3, (count, size)).astype(np.float32) for count in (50, 30))
     gram, solved = fixed.T @ fixed + 2 * np.eye(size, dtype=np.float32), start.copy()
-    refine_rows(0, 30, *rows_of(table), fixed, gram, 5.0, steps, solved, np.zeros((3, size), "f4"))
+    refine_rows(
+        0, 30, rows_of(table)[:], fixed, in_strips(gram), 5.0, steps, solved, workspace(size)
+    )
     for row, before, after in zip(table, start, solved, strict=True):
         system = reference.click_system(row, fixed, 5.0, 2)
         if np.isnan(row).all():

@@ -8,14 +8,16 @@ from pydantic import Field
 from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.kernels.conjugate_gradient import refine_rows
+from recpilot.kernels.conjugate_gradient import LANES, in_strips, refine_rows, workspace
 from recpilot.kernels.least_squares import add_gram
 from recpilot.kernels.threads import in_blocks
+from recpilot.kernels.vectors import aligned_zeros
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel
 from recpilot.seeds import stream
 
 _STEPS_IN_FIT, _STEPS_FROM_ZERO = 2, 10
+_PRODUCTS_A_BLOCK = 50_000_000
 
 
 class ImplicitFactors(AgeWeighted):
@@ -49,31 +51,39 @@ class ImplicitFactorsModel(ClickModel):
         chance = settings.confidence * sum(np.sqrt(mass / side) for side in sides)
         self.penalty = float(settings.regularization * chance)
         start = stream(settings.seed, "factors").normal(0, 0.1, (by_item.height, settings.factors))
-        # The kernel takes whole vectors of 8. The spare factors start at zero and stay there.
-        start = np.pad(start * self.clicked[:, None], [(0, 0), (0, -settings.factors % 8)])
-        self.items: Floats = start.astype(np.float32)
-        users = np.zeros((by_user.height, self.items.shape[1]), np.float32)
+        # The kernel takes whole vectors. The spare factors start at zero and stay there.
+        self.size = settings.factors + -settings.factors % LANES
+        users, self.items = self._zeros(by_user.height), self._zeros(by_item.height)
+        self.items[:, : settings.factors] = start * self.clicked[:, None]
         for _ in range(settings.iterations):
             self._refine(by_user, self.items, self._gram(self.items), _STEPS_IN_FIT, users)
             self._refine(by_item, users, self._gram(users), _STEPS_IN_FIT, self.items)
         self.gram = self._gram(self.items)
 
+    def _zeros(self, count: int) -> Floats:
+        return aligned_zeros(count * self.size, np.float32).reshape(count, self.size)
+
     def _gram(self, fixed: Floats) -> Floats:
-        gram = self.penalty * np.eye(fixed.shape[1])
-        add_gram(fixed, np.empty(gram.shape, np.float32), gram)
-        return (gram + np.tril(gram, -1).T).astype(np.float32)
+        block = max(_PRODUCTS_A_BLOCK // self.size**2, -(-len(fixed) // 16), 128)
+        parts = np.zeros((-(-len(fixed) // block), self.size, self.size))
+
+        def add(first: int, last: int) -> None:
+            add_gram(fixed[first:last], self._zeros(self.size), parts[first // block])
+
+        in_blocks(add, len(fixed), block)
+        gram = parts.sum(axis=0) + self.penalty * np.eye(self.size)
+        return in_strips(gram + np.tril(gram, -1).T)
 
     def _refine(self, rows: CSR, fixed: Floats, gram: Floats, steps: int, solved: Floats) -> None:
-        arguments = *rows, fixed, gram, float(self.settings.confidence)
+        arguments = rows[:], fixed, gram, float(self.settings.confidence), steps, solved
 
         def refine(first: int, last: int) -> None:
-            work = np.zeros((3, len(gram)), np.float32)
-            refine_rows(first, last, *arguments, steps, solved, work)
+            refine_rows(first, last, *arguments, workspace(self.size))
 
-        in_blocks(refine, rows.height, rows.block(100_000))
+        in_blocks(refine, rows.height, rows.block(3_000_000 // self.size))
 
     def score_all(self, histories: Histories) -> Floats:
-        people = np.zeros((histories.rated.height, self.items.shape[1]), np.float32)
+        people = self._zeros(histories.rated.height)
         self._refine(self.weights(histories), self.items, self.gram, _STEPS_FROM_ZERO, people)
         people[~people.any(axis=1)] = np.nan
         scores = people @ self.items.T
