@@ -6,7 +6,7 @@ import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
-from recpilot.kernels.measure import Measure
+from recpilot.kernels.neighbors import Measure
 from recpilot.recommenders.similarity import Candidates, NeighborSettings, panels_pay
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Array, Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
@@ -75,7 +75,7 @@ class EASEModel(ClickModel):
         in_blocks(fill_strips, len(strips), 8, gram, -1 / gram.diagonal(), strips)
         return strips
 
-    def _approximate(self, rows: CSR, tail: Ints, squares: Floats) -> CSR:
+    def _approximate(self, rows: CSR, tail: Ints, squares: Array) -> CSR:
         """B for the pairs with an item of the tail, as if no two rows had other items in common."""
         penalty = self.settings.regularization
         shares = np.repeat(penalty + rows.sums(rows.values**2), rows.lengths) ** -0.5
