@@ -67,10 +67,11 @@ def test_ratings_on_another_scale_than_the_studys_are_pointed_out(
     assert ("scale is 1 to 5, and the study's 1 to 10" in said) == ("Warning" in said) == warns
 
 
-def test_estimate_prints_a_line_for_each_depth(monkeypatch):
+def test_estimate_prints_its_table_and_its_answer(monkeypatch):
     monkeypatch.setattr(planning, "SIZES", (20,))
-    said = CliRunner().invoke(app, ["estimate", "--size", "30"], catch_exceptions=False).stdout
-    assert "  10 items each: over 20 participants\n  15 items each: over 20" in said
+    said = CliRunner().invoke(app, ["estimate", "--size", "60"], catch_exceptions=False).stdout
+    assert "  30 items each: over 20 participants\n" in said
+    assert "unlikely to get an answer even from 20" in said
     assert "participants × items × 2 modes" in said
 
 

@@ -8,18 +8,23 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import tomllib
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import psycopg
 import pytest
+import uvicorn
 
 from recpilot.data.catalog import Catalog
+from recpilot.pilot.cards import Card, Reply
 from recpilot.pilot.study import open_pilot
 from recpilot.service.settings import PilotSettings
+from recpilot.web.app import create_app
 from recpilot.web.keys import Keys
+from recpilot.web.site import short_key
 
 KEYS = Keys("a-password-for-tests", "an-api-key-for-tests")
 BEARER = {"Authorization": f"Bearer {KEYS.api_key}"}
@@ -46,39 +51,46 @@ def free_port():
         return probe.getsockname()[1]
 
 
-@pytest.fixture(scope="session")
-def postgres():
-    """The URL of a new PostgreSQL server on loopback."""
-    initdb, control = program("initdb"), program("pg_ctl")
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+class Postgres(str):
+    """The URL of a server, with `restart`."""
+
+
+@contextmanager
+def unprivileged_folder():
+    """PostgreSQL and PgBouncer refuse to run as root. It gives subprocess's options."""
+    user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
+        yield {"user": user, "cwd": Path(folder), "stdout": subprocess.DEVNULL}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A new PostgreSQL server on loopback."""
+    initdb, control = program("initdb"), program("pg_ctl")
+    with unprivileged_folder() as where:
 
         def run(*arguments):
-            subprocess.run(arguments, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(arguments, check=True, **where)
 
         password, port = os.urandom(12).hex(), free_port()
-        Path(folder, "password").write_text(password)
-        run(
-            initdb,
-            "-D",
-            "data",
-            "-U",
-            "pilot",
-            "-A",
-            "md5",
-            "--pwfile=password",
-            "-E",
-            "UTF8",
-            "-N",
-        )
-        options = f"-p {port} -h 127.0.0.1 -k '' -F"  # no fsync: only recpilot gets killed
-        run(control, "start", "-D", "data", "-l", "log", "-w", "-o", options)
+        (where["cwd"] / "password").write_text(password)
+        run(initdb, "-Ddata", "-Upilot", "-Amd5", "--pwfile=password", "-EUTF8", "-N")
+        options = "-Ddata", "-llog", "-w", "-o", f"-p {port} -h 127.0.0.1 -k '' -F"  # no fsync
+        run(control, "start", *options)
+        url = Postgres(f"postgresql://pilot:{password}@127.0.0.1:{port}/postgres")
+        url.restart = lambda: run(control, "restart", *options)
         try:
-            yield f"postgresql://pilot:{password}@127.0.0.1:{port}/postgres"
+            yield url
         finally:
-            run(control, "stop", "-D", "data", "-m", "immediate")
+            run(control, "stop", "-Ddata", "-m", "immediate")
+
+
+def emptied(url):
+    with psycopg.connect(url) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return str(url)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -86,10 +98,7 @@ def database(request, tmp_path):
     """An empty database of each kind, as `--database` takes it."""
     if request.param == "sqlite":
         return str(tmp_path / "100% a study?.db")
-    url = request.getfixturevalue("postgres")
-    with psycopg.connect(url) as connection:
-        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    return url
+    return emptied(request.getfixturevalue("postgres"))
 
 
 @pytest.fixture
@@ -100,7 +109,7 @@ def start(tmp_path):
     def open_study(source=None, catalog=None, ratings=None, **settings):
         if opened:
             opened[-1].close()
-        given = PilotSettings.checked({"refresh_seconds": 3600} | settings)
+        given = PilotSettings.checked({"refresh_seconds": 3600, "minimum": 10} | settings)
         catalog = catalog or (ratings and ratings.catalog)
         opened.append(open_pilot(source or str(tmp_path / "study.db"), given, catalog, ratings))
         return opened[-1]
@@ -139,6 +148,22 @@ def served(folder, *arguments, environment=ENVIRONMENT):
             process.terminate()
 
 
+@contextmanager
+def hosted(pilot):
+    """The site's address, from a thread. That spares a process its imports."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(
+            uvicorn.Config(create_app(pilot, KEYS), log_config=None, lifespan="off")
+        )
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join()
+
+
 def secrets_in(path):
     return Keys(**tomllib.loads(path.read_text()))
 
@@ -154,10 +179,21 @@ class Person:
         return self.page
 
     def post(self, path, fields=(), **options):
-        csrf = re.search(r'name="csrf" value="(\w+)"', self.page.text)[1]
-        data = {"csrf": csrf} | dict(fields)
+        """With the hidden and the checked fields of the page, as a browser sends them."""
+        data = {}
+        for tag in re.findall("<input [^>]*>", self.page.text):
+            field = {k: html.unescape(v) for k, v in re.findall(r'(\w+)="([^"]*)"', tag)}
+            if field["type"] == "hidden" or tag.endswith((" checked>", " checked required>")):
+                data[field["name"]] = field["value"]
+        data = {name: value for name, value in (data | dict(fields)).items() if value is not None}
         self.page = self.client.post(self.root + path, data=data, follow_redirects=True, **options)
         return self.page
+
+    def tab(self, path):
+        """Another tab of the same browser."""
+        other = Person(self.client, self.root)
+        other.get(path)
+        return other
 
     def join(self, purpose="a rainy evening"):
         self.get("/")
@@ -173,21 +209,38 @@ class Person:
 
     @property
     def shown(self):
-        keys = re.findall(r'name="item-\d+" value="([^"]*)"', self.page.text)
-        return [html.unescape(key) for key in keys]
+        ids = re.findall(r'name="item-\w+" value="([^"]*)"', self.page.text)
+        return [unquote(html.unescape(item)) for item in ids]
 
-    def rate(self, opinion=lambda item: (5, 2), path="/rate"):
-        """`opinion` gives an item's rating in each mode, or None for one that was not seen."""
+    def rate(self, opinion=lambda item: (5, 2), **more):
+        """`opinion` gives an item's rating in each mode, or None for one that was not seen.
+
+        A rating of "" presses Clear.
+        """
         fields = {}
-        for place, key in enumerate(self.shown):
-            fields[f"item-{place}"] = key
-            if (values := opinion(unquote(key))) is None:
-                fields[f"unseen-{place}"] = "on"
-            for mode, value in enumerate(values or ()):
-                fields[f"rating-{place}-{mode}"] = f"{value:g}"
-        return self.post(path, fields)
+        for item in self.shown:
+            key, values = short_key(item), opinion(item)
+            if values is None:
+                fields[f"unseen-{key}"] = "yes"
+            names = dict.fromkeys(re.findall(rf'name="(rating-{key}-\w+)"', self.page.text))
+            for name, value in zip(names, values or (), strict=False):
+                if value is not None:
+                    fields[name] = "" if value == "" else f"{value:g}"
+        action = re.search('id="answers" method="post" action="([^"]*)"', self.page.text)[1]
+        prefix = urlsplit(self.root).path
+        return self.post(html.unescape(action).removeprefix(prefix), fields | more)
 
-    def answer(self, *scores):
+    def answer(self, *scores, **more):
         """Relevance and novelty of the first list, then of the second."""
-        names = ("relevance-0", "novelty-0", "relevance-1", "novelty-1")
-        return self.post("/recommendations", zip(names, scores, strict=False))
+        names = dict.fromkeys(re.findall(r'name="((?:relevance|novelty)-\w+)"', self.page.text))
+        return self.post("/recommendations", dict(zip(names, scores, strict=False)) | more)
+
+
+def take_part(pilot, rated=(), unseen=(), purpose=""):
+    """A new participant with {item: {mode: rating}}, without the pages."""
+    person = pilot.join(os.urandom(8).hex()).person
+    pilot.set_purpose(person, purpose)
+    cards = {item: Card(values) for item, values in dict(rated).items()}
+    cards |= {item: Card(unseen=True) for item in unseen}
+    pilot.respond(person, "page", [Reply(item, Card(), card) for item, card in cards.items()])
+    return person

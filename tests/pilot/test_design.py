@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recpilot.data.catalog import Catalog
+from recpilot.data.generating import generate
 from recpilot.errors import InputError
 from recpilot.pilot import planning
 from recpilot.pilot.browsing import draw_set
 from recpilot.pilot.findings import overlap
-from recpilot.service.catalog import CatalogIndex
 from recpilot.service.settings import PilotSettings, Scale, read_settings
 
 
@@ -32,23 +31,6 @@ def test_anchors_give_the_overlap_that_random_sets_lack():
 
     assert sharing(0) < 0.02
     assert sharing(0.5) > 0.5
-
-
-def test_search_needs_every_word_and_takes_none_for_a_pattern():
-    rows = [("a", "Teams", "Trust in Straße", []), ("b", "TRUST at 100%", "", ["Teams"])]
-    catalog = CatalogIndex(Catalog.from_rows(rows), ["a", "b"])
-    expected = {
-        "trust": "ba",
-        "teams trust": "ab",
-        "STRASSE": "a",
-        "%": "b",
-        "_": "",
-        ".*": "",
-        " ": "",
-    }
-    assert {
-        query: "".join(item.id for item in catalog.search(query)) for query in expected
-    } == expected
 
 
 @pytest.mark.parametrize(
@@ -81,21 +63,12 @@ def test_the_estimate_follows_the_planted_taste(monkeypatch, taste, people):
     monkeypatch.setattr(planning, "SIZES", (50,))
     monkeypatch.setitem(planning.TYPICAL_TASTE, "ratings", taste)
     needs = planning.estimate(30, PilotSettings(minimum=30), known_share=1).needs
-    assert needs == [(30, people, people and people * 60)]
+    assert needs == [planning.Need(items_each=30, participants=people, ratings=people and 3000)]
 
 
 def test_a_catalogue_too_small_to_test_is_refused():
     with pytest.raises(InputError, match="Add items"):
         planning.estimate(10, PilotSettings())
-
-
-@pytest.mark.parametrize("query", ["wifi", "Wi-Fi", "wi fi", "wi\u2011fi"])
-def test_search_ignores_hyphens(query):
-    rows = [("a", "Wi-Fi", "", []), ("b", "Guests", "Their WiFi", []), ("c", "Fine", "", [])]
-    assert [item.id for item in CatalogIndex(Catalog.from_rows(rows), "abc").search(query)] == [
-        "a",
-        "b",
-    ]
 
 
 @pytest.mark.parametrize(
@@ -105,3 +78,24 @@ def test_the_estimate_tries_the_minimum_and_the_advised_depth(monkeypatch, minim
     monkeypatch.setattr(planning, "SIZES", ())
     needs = planning.estimate(150, PilotSettings(minimum=minimum)).needs
     assert [need.items_each for need in needs] == depths
+
+
+@pytest.mark.parametrize(("loaded", "people"), [(60, 0), (5, 50)])
+def test_the_estimate_counts_loaded_ratings(start, monkeypatch, loaded, people):
+    monkeypatch.setattr(planning, "SIZES", (50,))
+    monkeypatch.setattr(planning, "WORLDS", 2)
+    monkeypatch.setitem(planning.TYPICAL_TASTE, "ratings", 0.8)
+    pilot = start(ratings=generate(users=loaded, items=60, density=0.5), minimum=30)
+    found = planning.estimate_study(pilot.design())
+    assert found.needs[0].participants == people
+    assert f"{30 * loaded:,} loaded ratings" in found.answer
+
+
+def test_a_hopeless_minimum_gets_one_that_would_do():
+    needs = [
+        planning.Need(items_each=10, participants=None, ratings=None),
+        planning.Need(items_each=20, participants=800, ratings=32_000),
+    ]
+    answer = planning.Estimate(items=150, known_share=0.5, needs=needs).answer
+    assert "even from 3,200 participants who rate 10" in answer
+    assert "“minimum = 20”, about 800" in answer

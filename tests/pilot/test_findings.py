@@ -1,16 +1,9 @@
-import os
-import time
-
 import numpy as np
 import pytest
 
 from recpilot.data.building import build_ratings
 from recpilot.pilot.findings import overlap, split, table_3
-from recpilot.pilot.jobs import Job
-from recpilot.pilot.reporting import make_report, shortfall
-from recpilot.service.loading import read_pilot
-from recpilot.service.store import Answer, Participant
-from recpilot.studies.controls import Needs
+from recpilot.pilot.records import Answer, Participant
 
 
 def test_overlap_counts_an_item_once_whatever_its_modes():
@@ -54,34 +47,3 @@ def test_the_split_finds_a_planted_difference_and_no_other():
         )
     assert (np.mean(found, axis=0) > 0.9).all()
     assert split(answers[:16], people)[0].difference is None
-
-
-def test_the_shortfall_is_what_remains_to_recruit():
-    assert "280 more participants (400 in all)" in shortfall(
-        Needs(users=400, basis="interval"), 120
-    )
-    assert "Even 1,920" in shortfall(Needs(basis="planted taste", tried=16), 120)
-
-
-def test_a_job_runs_in_another_process_and_reports_its_failures(tmp_path):
-    job = Job()
-
-    def outcome(*call):
-        job.start(*call)
-        while job.running:
-            time.sleep(0.02)
-        return job.error
-
-    assert outcome(os.getpid) is None
-    assert "Cannot use" in outcome(read_pilot, str(tmp_path / "absent.db"))
-    assert "stopped early" in outcome(os._exit, 1)
-    assert job.result not in (None, os.getpid())
-
-
-def test_the_sites_report_has_every_question_and_names_no_flag(start, tmp_path):
-    start(ratings=build_ratings("uv", "ab", [1, 5]))
-    report = make_report(str(tmp_path / "study.db"))
-    assert [finding.verdict for finding in report.findings] == ["Skipped"] * 3
-    assert "two modes" in report.findings[1].answer
-    for flag in ("--items", "--mode-column"):
-        assert flag not in report.page + str(report.findings)

@@ -1,6 +1,7 @@
 """On SQLite and on PostgreSQL."""
 
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -8,21 +9,25 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from pilot.harness import catalog_of
-from sqlalchemy import inspect
+from pilot.harness import catalog_of, emptied, take_part
+from sqlalchemy import inspect, text
 
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
 from recpilot.errors import InputError
 from recpilot.inputs import is_pilot_database
+from recpilot.pilot.cards import Card, Reply
 from recpilot.pilot.exports import EXPORTS, export
+from recpilot.pilot.records import Answer
 from recpilot.pilot.study import open_pilot
 from recpilot.reading.ratings import read_ratings
 from recpilot.service import database as databases
 from recpilot.service import schema
-from recpilot.service.loading import read_pilot
+from recpilot.service.loading import load_facts, read_pilot
 from recpilot.service.service import NotYoursError
-from recpilot.service.store import Answer, Rating
+from recpilot.service.settings import PilotSettings
+from recpilot.service.store import Rating
+from recpilot.web.keys import load_keys
 
 BOTH = {"scanning": 6, "problemistic": 0}
 
@@ -39,25 +44,28 @@ def test_the_migrations_build_todays_tables(database, start):
         assert compare_metadata(context, schema.metadata) == []
 
 
-def test_a_version_1_database_opens(database):
-    """version_1.sql is frozen. If this fails, write a migration and leave the dump alone."""
+def restore(database, version):
+    """The dumps are frozen. If one fails to open, write a migration and leave it alone."""
     engine = databases.connect(databases.locate(database))
+    dump = Path(__file__).with_name(f"version_{version}.sql").read_text("utf-8")
     with engine.begin() as connection:
-        for statement in (
-            Path(__file__).with_name("version_1.sql").read_text("utf-8").split(";\n")[:-1]
-        ):
+        for statement in dump.split(";\n")[:-1]:
             portable = statement.replace("WITHOUT ROWID", "").replace("DOUBLE", "DOUBLE PRECISION")
             connection.exec_driver_sql(statement if engine.name == "sqlite" else portable)
-    engine.dispose()
+    return engine
+
+
+def test_a_version_1_database_opens(database):
+    restore(database, 1).dispose()
     before = rows(database)
     assert len(before) == 23
     with closing(open_pilot(database)) as pilot:
-        participant = pilot.store.find("a-token-from-version-1")
+        participant = pilot.records.find("a-token-from-version-1")
         assert (participant.purpose, participant.arm) == ("a café evening", "cf")
         assert pilot.live.state.cells(participant.person)["item0", "problemistic"][0] == 0
-        assert pilot.store.unseen(participant.person) == {"item1"}
+        assert pilot.records.unseen(participant.person) == {"item1"}
         assert pilot.catalog.items["item0"].link == "https://example.org/0"
-        assert [(a.relevance, a.novelty) for a in pilot.store.answers()] == [(5, 2)]
+        assert [(a.relevance, a.novelty) for a in pilot.records.answers()] == [(5, 2)]
         assert (pilot.settings.minimum, pilot.settings.texts.title) == (2, "Generated study")
         assert len(pilot.ranker.recommend(participant.person, {}, "scanning", 3).entries) == 3
         pilot.add_ratings([Rating("new", "item1", "scanning", 4)])
@@ -72,13 +80,18 @@ def test_a_later_version_is_refused(database, start):
             attempt(database)
 
 
-def test_a_second_server_is_refused(database, start):
-    first = start(database, catalog_of(3))
-    for _ in range(2):
-        with pytest.raises(InputError, match="Another recpilot"):
-            open_pilot(database, catalog=catalog_of(9))
-    first.close()
-    assert len(start(database).catalog.items) == 3
+def test_a_stored_study_keeps_the_minimum_that_was_its_default(database, tmp_path):
+    engine = restore(database, 1)
+    with engine.begin() as connection:
+        settings = load_facts(connection)["settings"]
+        del settings["minimum"]
+        connection.execute(schema.facts.update().filter_by(name="settings").values(value=settings))
+    engine.dispose()
+    for given in (None, PilotSettings(split=True)):
+        with closing(open_pilot(database, given)) as pilot:
+            assert pilot.settings.minimum == 10
+    with closing(open_pilot(str(tmp_path / "new.db"), catalog=catalog_of(50))) as pilot:
+        assert pilot.minimum == 40
 
 
 def test_ratings_come_back_as_they_went_in(database, start):
@@ -140,38 +153,38 @@ def test_a_late_retry_never_undoes_a_later_rating(database, start):
     assert rows(database) == {("u", "i0", "scanning"): 3}  # a clock that ran ahead blocks nothing
 
 
-def test_a_file_never_replaces_a_newer_rating(database, start):
-    def file(*values):
-        return build_ratings(["u", "u"], ["a", "b"], values, scale=(1, 5))
-
-    start(database, ratings=file(1, 1)).add_ratings([Rating("u", "a", "scanning", 5)])
-    start(database, ratings=file(2, 2)).forget("nobody")
-    assert rows(database) == {("u", "a", "scanning"): 5, ("u", "b", "scanning"): 2}
-    start(database, ratings=file(2, 2)).forget("u")
-    assert start(database, ratings=file(2, 2)).live.state.cells("u") == {}
+@pytest.mark.parametrize("ahead", [30, 7200, 1e6])
+def test_a_clock_that_is_ahead_still_orders_its_ratings(database, start, ahead):
+    pilot, now = start(database, catalog_of(3)), time.time()
+    old, new = (Rating("u", "i0", "scanning", n, now + ahead + n) for n in (1, 5))
+    assert [pilot.add_ratings(batch) for batch in ([old], [new], [old])] == [1, 1, 0]
+    pilot.add_ratings([new, old])
+    assert rows(database) == {("u", "i0", "scanning"): 5}
+    pilot.add_ratings([Rating("u", "i0", "scanning", 3)])
+    assert pilot.add_ratings([new]) == 0
+    assert read_pilot(database).times.max() <= time.time()
 
 
 def test_withdrawal_leaves_no_trace(database, start):
     pilot = start(database, catalog_of(5))
-    stays, leaves = (pilot.store.find(pilot.join()) for _ in range(2))
-    for participant, purpose in ((stays, "kept"), (leaves, "a-telling-purpose")):
-        pilot.set_purpose(participant, purpose)
-        pilot.respond(participant, {"i0": BOTH}, ["i1"])
-        pilot.answer(participant, [Answer(participant.person, "scanning", 1, 2, "cf")])
+    rated = {"i0": BOTH, "i3": {"scanning": 1}}  # the second is a draft
+    stays, leaves = (take_part(pilot, rated, ["i1"], why) for why in ("kept", "a-telling-purpose"))
+    for person in (stays, leaves):
+        pilot.answer(person, "lists", [("", Answer(person, "scanning", 1, 2, "cf"))])
     pilot.live.refresh()
     pilot.withdraw(leaves)
     with pytest.raises(NotYoursError):  # a form that was on its way
-        pilot.respond(leaves, {"i2": BOTH}, [])
+        pilot.respond(leaves, "page", [])
     for name in EXPORTS.keys() - {"items"}:
         table = export(pilot.store.engine, name).decode()
-        assert stays.person in table
-        assert leaves.person not in table
+        assert stays in table
+        assert leaves not in table
     pilot.live.refresh()
-    assert list(pilot.live.state.ratings.user_ids) == [stays.person]
+    assert list(pilot.live.state.ratings.user_ids) == [stays]
     if "://" not in database:
         on_disk = b"".join(file.read_bytes() for file in Path(database).parent.iterdir())
-        assert stays.person.encode() in on_disk
-        assert leaves.person.encode() not in on_disk
+        assert stays.encode() in on_disk
+        assert leaves.encode() not in on_disk
         assert b"a-telling-purpose" not in on_disk
 
 
@@ -189,7 +202,7 @@ def test_withdrawal_leaves_no_trace(database, start):
 )
 def test_a_restart_that_would_spoil_the_study_changes_nothing(database, start, change, message):
     pilot = start(database, catalog_of(5), minimum=3)
-    pilot.respond(pilot.store.find(pilot.join()), {"i0": BOTH}, [])
+    take_part(pilot, {"i0": BOTH})
     before = read_pilot(database)
     with pytest.raises(InputError, match=message):
         start(database, **change)
@@ -225,16 +238,85 @@ def test_an_earlier_export_brings_back_nothing_that_participants_took_away(
     database, start, tmp_path
 ):
     pilot = start(database, catalog_of(5))
-    stays, leaves = (pilot.store.find(pilot.join()) for _ in range(2))
-    for participant in (stays, leaves):
-        pilot.respond(participant, {"i0": BOTH}, [])
+    stays, leaves = (take_part(pilot, {"i0": BOTH}) for _ in range(2))
     (file := tmp_path / "ratings.csv").write_bytes(
-        export(pilot.store.engine, "ratings") + b"u,i1,3,scanning,1\r\n"
+        export(pilot.store.engine, "ratings") + b"u,i1,3,scanning,\r\n"
     )
     pilot.withdraw(leaves)
-    pilot.respond(stays, {}, ["i0"])
+    pilot.respond(stays, "again", [Reply("i0", Card(BOTH), Card(BOTH, unseen=True))])
     start(database, ratings=read_ratings(file))
     assert rows(database) == {("u", "i1", "scanning"): 3}
     another = str(tmp_path / "another.db")
     start(another, ratings=read_ratings(file))
     assert len(rows(another)) == 5
+
+
+def test_a_reader_delays_the_scrubbing_and_no_write(start, tmp_path):
+    pilot = start(catalog=catalog_of(5))
+    person = take_part(pilot, {"i0": BOTH})
+
+    def on_disk():
+        return any(person.encode() in file.read_bytes() for file in tmp_path.glob("*.db*"))
+
+    with closing(sqlite3.connect(tmp_path / "study.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM pilot_ratings").fetchall()
+        began = time.monotonic()
+        pilot.withdraw(person)
+        assert pilot.add_ratings([Rating("u", "i0", "scanning", 1)]) == 1
+        assert time.monotonic() - began < 20  # SQLite would wait for the reader for 30 s
+        assert on_disk()
+    while on_disk():
+        assert time.monotonic() - began < 60
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("catalog", [None, catalog_of(3)])
+def test_an_unrelated_sqlite_file_is_left_as_it_was(tmp_path, catalog):
+    with closing(sqlite3.connect(other := tmp_path / "other.db")) as connection:
+        connection.execute("CREATE TABLE notes (text)")
+    before = other.read_bytes()
+    with pytest.raises(InputError, match="holds other tables"):
+        open_pilot(str(other), catalog=catalog)
+    assert (other.read_bytes(), list(tmp_path.iterdir())) == (before, [other])
+
+
+def test_a_refused_start_adds_no_tables(postgres):
+    with pytest.raises(InputError, match="no study yet"):
+        open_pilot(emptied(postgres))
+    engine = databases.connect(databases.locate(postgres))
+    assert inspect(engine).get_table_names() == []
+    engine.dispose()
+
+
+def test_an_old_sqlite_is_refused_at_the_start(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(InputError, match=r"needs 3\.35"):
+        start(catalog=catalog_of(3))
+    assert not list(tmp_path.iterdir())
+
+
+def test_commits_get_past_the_drives_cache_on_macos(start):
+    assert start(catalog=catalog_of(3)).store.read(text("PRAGMA fullfsync")) == [(1,)]
+
+
+@pytest.mark.parametrize("status", [0, 5])
+def test_private_files_get_an_access_list_on_windows(tmp_path, monkeypatch, status):
+    """A stand-in for icacls, which notes how large each file was when it was protected."""
+    sizes = {}
+
+    def icacls(command, **_):
+        assert (command[0], command[2:]) == ("icacls", ["/inheritance:r", "/grant:r", "*S-1-3-4:F"])
+        sizes[Path(command[1]).name] = Path(command[1]).stat().st_size
+        return subprocess.CompletedProcess(command, status)
+
+    monkeypatch.setattr(databases, "_WINDOWS", True)
+    monkeypatch.setattr(subprocess, "run", icacls)
+    if status:
+        with pytest.raises(InputError, match="Cannot keep others"):
+            load_keys(tmp_path / "keys")
+        assert not list(tmp_path.iterdir())
+    else:
+        load_keys(tmp_path / "keys")
+        open_pilot(str(tmp_path / "s.db"), catalog=catalog_of(3)).close()
+        assert sizes == {"keys": 0, "s.db": 0, "s.db-wal": 0}

@@ -12,6 +12,7 @@ from recpilot.cli.app import main
 from recpilot.data.generating import generate
 from recpilot.pilot.study import open_pilot
 from recpilot.reading import ratings  # noqa: F401
+from recpilot.service import lease
 from recpilot.web import app, site
 from recpilot.web.keys import Keys
 
@@ -20,6 +21,7 @@ if __name__ == "__main__":
         uvicorn.Config(app.create_app(pilot, Keys("", "")), ws="none").load()
     for name in site._TEMPLATES.list_templates():
         site._TEMPLATES.get_template(name)
+    lease.RENEWAL_SECONDS = 0.05  # each start waits for the killed server's lease to lapse
     gc.freeze()
     for _ in sys.stdin:
         if os.fork() == 0:

@@ -29,6 +29,7 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
     world = generate(users=300, items=150, density=1, modes=2, mode_effect=1, scale=(0, 6))
     opinions = world.values.reshape(300, 150, 2)[:, :, ::-1]  # scanning first, as on the form
     (tmp_path / "i.csv").write_text("item,title\n" + "".join(f"{n},T {n}\n" for n in range(150)))
+    (tmp_path / "s.toml").write_text("minimum = 30")
 
     def take_part(own):
         with client(server.url) as http:
@@ -38,7 +39,10 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
             person.get("/recommendations")
             person.answer(*np.clip(own[:2].ravel(), 0, 6).astype(int)).raise_for_status()
 
-    with served(tmp_path, "--items", "i.csv") as server, client(server.url) as http:
+    with (
+        served(tmp_path, "--items", "i.csv", "--config", "s.toml") as server,
+        client(server.url) as http,
+    ):
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(take_part, opinions))
         organizer = Person(http).sign_in()
@@ -100,7 +104,7 @@ def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
     assert all(sent[user] == whole for user in batches)
     assert all(found in ({}, whole) for found in sent.values())  # never half a request
     for token, items in pages:
-        own = cells(pilot.store.find(token).person)
+        own = cells(pilot.records.find(token).person)
         assert [(own[i, "scanning"][0], own[i, "problemistic"][0]) for i in items] == [(5, 2)] * 10
     print(f"{5 * len(batches) + 20 * len(pages):,} ratings were acknowledged")
 

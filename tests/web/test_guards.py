@@ -3,7 +3,7 @@ from pilot.harness import BEARER, KEYS, catalog_of
 from starlette.exceptions import HTTPException
 
 from recpilot.errors import InputError
-from recpilot.web import joining, organizer, rating
+from recpilot.web import joining, organizer, questionnaire, rating
 from recpilot.web.rate_limits import TokenBucket
 from recpilot.web.site import parse_public_url
 
@@ -45,7 +45,7 @@ def test_every_form_needs_its_token_and_our_own_origin(pilot, people):
         ({}, {"Origin": "null"}),
         ({}, {"Sec-Fetch-Site": "same-site"}),
     ]
-    every = joining.router, rating.router, organizer.door, organizer.router
+    every = joining.router, rating.router, questionnaire.router, organizer.door, organizer.router
     for path in routes(*every, method="POST"):
         for change, headers in faults:
             person.page = page
@@ -67,7 +67,7 @@ def test_a_tab_left_open_cannot_write_as_the_next_person(pilot, people):
 def test_nobody_else_reads_or_writes_a_participants_data(pilot, people):
     visitor = people(pilot)
     visitor().join("a secret plan").rate()
-    (owner,) = pilot.store.participants()
+    (owner,) = pilot.records.participants()
     before = pilot.live.state.cells(owner.person)
     other = visitor().join()
     assert other.get(f"/return/{owner.person}").status_code == 404

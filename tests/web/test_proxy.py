@@ -44,7 +44,7 @@ def test_links_cookies_and_limits_behind_a_proxy(tmp_path):
     subprocess.run(openssl, cwd=tmp_path, check=True, capture_output=True)
     trust = ssl.create_default_context(cafile=tmp_path / "fullchain.pem")
     (tmp_path / "i.csv").write_text("item,title\n" + "".join(f"i{n},T {n}\n" for n in range(30)))
-    (tmp_path / "s.toml").write_text("[limits]\njoins_per_hour = 2")
+    (tmp_path / "s.toml").write_text("minimum = 10\n[limits]\njoins_per_hour = 2")
     port = free_port()
     public = f"https://127.0.0.1:{port}/pilot"
 
@@ -59,11 +59,13 @@ def test_links_cookies_and_limits_behind_a_proxy(tmp_path):
     ):
         person = visitor("127.0.0.2", Origin=f"https://127.0.0.1:{port}").join()
         assert person.link.startswith(f"{public}/return/")
-        assert str(person.rate().url) == f"{public}/rate"
-        paths = re.findall(r'(?:href|action)="(/[^"]*)"', person.page.text)
-        assert {person.client.get(f"https://127.0.0.1:{port}{p}").status_code for p in paths} == {
-            200
-        }
+        assert str(person.rate().url).startswith(f"{public}/rate?")
+        text = person.page.text + person.tab("/me").page.text
+        for path in set(re.findall(r'href="(/[^"]*)"', text)):
+            person.client.get(
+                f"https://127.0.0.1:{port}{path}", follow_redirects=True
+            ).raise_for_status()
+        assert set(re.findall(r'action="(/\w+)', text)) == {"/pilot"}
         cookies = list(person.client.cookies.jar)
         assert [(c.secure, c.path, c.has_nonstandard_attr("HttpOnly")) for c in cookies] == [
             (True, "/pilot", True)

@@ -28,6 +28,12 @@ def serve(
     ratings: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Existing ratings to start from.")
     ] = None,
+    replace_ratings: Annotated[
+        bool,
+        typer.Option(
+            "--replace-ratings", help="Take --ratings even if it looks unlike the earlier file."
+        ),
+    ] = False,
     config: Config = None,
     database: Annotated[
         str | None,
@@ -64,7 +70,9 @@ def serve(
         catalog = read_catalog(items, **reader)
     with (
         app.listen(host, port) as listener,
-        closing(open_pilot(database, settings, catalog, existing)) as pilot,
+        closing(
+            open_pilot(database, settings, catalog, existing, replace_ratings=replace_ratings)
+        ) as pilot,
     ):
         # Leave by an exception, so that SQLite folds its log back into the one file.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -82,7 +90,7 @@ def serve(
 def _announce(pilot: "Pilot", url: str) -> "Keys":
     from recpilot.pilot.study import STUDY_FILE
     from recpilot.service.database import describe
-    from recpilot.web.keys import keys_file, load_keys
+    from recpilot.web.keys import from_environment, keys_file, load_keys
 
     keys = load_keys(file := keys_file(pilot.url, pilot.id))
     counts = (
@@ -95,7 +103,8 @@ def _announce(pilot: "Pilot", url: str) -> "Keys":
     print(
         f"Participants  {url}/\nOrganiser     {url}/organizer\nAPI           {url}/api/openapi.json"
     )
-    print(f"Secrets       {file if file.exists() else 'from the environment'}")
+    places = [f"RECPILOT_{n.upper()}" if from_environment(n) else str(file) for n in keys._fields]
+    print(f"Secrets       {' and '.join(dict.fromkeys(places))}")
     if sys.stdout.isatty():  # logs get passed around
         print(f"Password      {keys.organizer_password}\nAPI key       {keys.api_key}")
     return keys
@@ -132,9 +141,11 @@ def estimate(
     with progress_bars() as progress:
         found = planning.estimate(count, settings, known, seed, cores(), progress)
     print(f"To detect typical taste among {count:,} items, of which a person knows {known:.0%}:")
-    for each, people, ratings in found.needs:
+    for need in found.needs:
+        each, people, ratings = need.items_each, need.participants, need.ratings
         enough = f"about {people:,} participants ({ratings:,} ratings)" if people else None
         print(f"{each:>4} items each: {enough or f'over {planning.SIZES[-1]:,} participants'}")
     if (modes := len(settings.modes)) > 1:
         print(f"Ratings are participants × items × {modes} modes. The simulation tests one mode's.")
+    print(found.answer)
     print("Simulated, and good to a factor of about two. Stronger tastes need fewer people.")

@@ -1,23 +1,21 @@
 """The dashboard's figures: progress, overlap, the paper's Table 3 and the split."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
 
 from recpilot.arrays import Floats
 from recpilot.data.ratings import Ratings
+from recpilot.pilot.records import Answer, Participant, Records
 from recpilot.seeds import stream
-from recpilot.service import schema
-from recpilot.service.store import Answer, Participant, Repository
 from recpilot.stats.intervals import CONFIDENCE, Interval
 from recpilot.stats.nonparametric import signed_rank
 
 QUESTIONS = ("relevance", "novelty")
 LEAST_GROUP = 5
 _MOST_PEOPLE = 1000
+_KINDS = {"cf": "CF", "item average": "average of everybody", "rated": "already rated"}
 
 
 class Turnout(NamedTuple):
@@ -63,17 +61,33 @@ class Contrast(NamedTuple):
     difference: Interval | None
 
 
-def progress(store: Repository, minimum: int) -> Turnout:
-    table = schema.ratings.c
-    origins = store.read(select(table.origin, func.count()).group_by(table.origin))
-    counts = select(func.count(table.item.distinct())).group_by(table.person)
-    counts = counts.where(table.person.in_(select(schema.participants.c.person)))
+class MeanAnswers(NamedTuple):
+    mode: str
+    kind: str  # of the lists, in words
+    people: int
+    relevance: float
+    novelty: float
+
+
+def turnout(records: Records, minimum: int) -> Turnout:
     return Turnout(
-        joined=len(store.participants()),
-        finished=sum(count >= minimum for (count,) in store.read(counts)),
-        answered=len({answer.person for answer in store.answers()}),
-        ratings=Counter(dict(origins)),
+        joined=len(records.participants()),
+        finished=records.finished(minimum),
+        answered=len({answer.person for answer in records.answers()}),
+        ratings=records.ratings_by_origin(),
     )
+
+
+def mean_answers(answers: Sequence[Answer]) -> list[MeanAnswers]:
+    """For every kind of list, since Table 3 needs CF lists in two modes."""
+    groups: dict[tuple[str, str], list[tuple[int, int]]] = {}
+    for answer in answers:
+        kind = _KINDS.get(answer.source, "fallback")
+        groups.setdefault((answer.mode, kind), []).append((answer.relevance, answer.novelty))
+    return [
+        MeanAnswers(mode, kind, len(scores), *np.mean(scores, axis=0).tolist())
+        for (mode, kind), scores in sorted(groups.items())
+    ]
 
 
 def overlap(ratings: Ratings) -> Overlap | None:

@@ -1,5 +1,6 @@
 """Long computations, in a process of their own so that they never hold up a request."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -7,25 +8,39 @@ import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from recpilot.errors import InputError
 
 T = TypeVar("T")
+_STOPPED = "The computation stopped early. The server's log has the cause."
+
+
+class JobStage(NamedTuple):
+    name: str = "Starting"
+    done: int = 0
+    total: int = 1
 
 
 class Job(Generic[T]):
-    """One computation at a time. Its last result stays until there is a new one."""
+    """One computation at a time. Its last result stays until there is a new one.
 
-    def __init__(self) -> None:
-        self.result: T | None = None
+    `keep` is told of each new result, and of None when one is discarded.
+    """
+
+    def __init__(
+        self, result: T | None = None, keep: Callable[[T | None], object] = lambda _: None
+    ) -> None:
+        self.result = result
         self.error: str | None = None
-        self._process: BaseProcess | None = None
         self.running = False
-        self._lock = threading.Lock()
+        self.stage = JobStage()
+        self._keep = keep
+        self._process: BaseProcess | None = None
+        self._lock = threading.RLock()
 
     def start(self, function: Callable[..., T], *arguments: Any) -> None:
-        """Run a module-level function, unless the job is running already."""
+        """Run a module-level function that takes `progress`, unless the job is running already."""
         with self._lock:
             if self.running:
                 return
@@ -34,14 +49,27 @@ class Job(Generic[T]):
             process = context.Process(target=_work, args=(sender, function, arguments), daemon=True)
             with sender:
                 process.start()
-            self._process, self.running, self.error = process, True, None
+            self._process, self.running, self.error, self.stage = process, True, None, JobStage()
         threading.Thread(target=self._watch, args=(receiver,), daemon=True).start()
+
+    def adopt(self, result: T | None) -> None:
+        with self._lock:
+            self.result, self.error = result, None
+            try:
+                self._keep(result)
+            except Exception:
+                logging.getLogger(__name__).exception("A result could not be stored.")
 
     def discard(self, reason: str) -> None:
         """Drop the result, and stop the computation if one is under way."""
         with self._lock:
             if self.result is not None or self.running:
-                self.result, self.error = None, reason
+                self.adopt(None)
+                self.error = reason
+            self.stop()
+
+    def stop(self) -> None:
+        with self._lock:
             if self._process:
                 self._process.terminate()
                 self._process = None
@@ -49,15 +77,16 @@ class Job(Generic[T]):
     def _watch(self, receiver: Connection) -> None:
         try:
             with receiver:
-                outcome = receiver.recv()
+                while isinstance(outcome := receiver.recv(), JobStage):
+                    self.stage = outcome
         except (EOFError, OSError):
-            outcome = InputError("The computation stopped early. The server's log has the cause.")
+            outcome = InputError(_STOPPED)
         with self._lock:
-            if self._process:  # or else it was discarded
+            if self._process:  # or else it was stopped
                 if isinstance(outcome, InputError):
-                    self.error = str(outcome)
+                    self.error = f"The last run failed. {outcome}"
                 else:
-                    self.result = outcome
+                    self.adopt(outcome)
             self._process, self.running = None, False
 
 
@@ -65,9 +94,9 @@ def _work(sender: Connection, function: Callable[..., Any], arguments: tuple[Any
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server ends it
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        sender.send(function(*arguments))
+        sender.send(function(*arguments, progress=lambda *stage: sender.send(JobStage(*stage))))
     except InputError as error:
-        sender.send(error)
+        sender.send(InputError(str(error)))
 
 
 def _end_with_parent() -> None:

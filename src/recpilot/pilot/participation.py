@@ -6,14 +6,16 @@ from statistics import fmean
 from typing import NamedTuple
 
 from recpilot.pilot.browsing import draw_set
+from recpilot.pilot.cards import Card
+from recpilot.pilot.records import Answer, Participant
 from recpilot.pilot.study import Pilot
 from recpilot.seeds import stream
 from recpilot.service.catalog import Item
 from recpilot.service.ranking import ListEntry, source_of
-from recpilot.service.store import Answer, Participant
 
 LIST_LENGTH = 10
 ANSWER_POINTS = range(7)  # the paper's questionnaire runs from 0 to 6, whatever the ratings do
+RATED = "rated"  # the source of a list for someone who has rated the whole catalogue
 _REASONS = {
     "cf": "It fits the overall pattern of your ratings.",
     "bias": "It is among the best rated of the items that are left.",
@@ -25,7 +27,18 @@ _BLIND_REASON = "Chosen from the ratings collected so far."
 
 class Suggestion(NamedTuple):
     item: Item
-    reason: str
+    reason: str = ""
+
+
+class ListToJudge(NamedTuple):
+    mode: str
+    source: str
+    suggestions: list[Suggestion]
+    answer: Answer | None = None  # on this very list
+
+    @property
+    def items(self) -> list[str]:
+        return [suggestion.item.id for suggestion in self.suggestions]
 
 
 class Participation:
@@ -34,21 +47,31 @@ class Participation:
         self.participant = participant
 
     @cached_property
-    def rated(self) -> dict[str, dict[str, float]]:
-        """{item: {mode: rating}}"""
-        rated: dict[str, dict[str, float]] = {}
-        cells = self.pilot.live.state.cells(self.participant.person)
-        for (item, mode), (value, _) in cells.items():
-            rated.setdefault(item, {})[mode] = value
-        return rated
+    def saved(self) -> dict[str, Card]:
+        return self.pilot.saved_cards(self.participant.person)
 
     @cached_property
-    def next_set(self) -> list[Item]:
+    def drafts(self) -> dict[str, Card]:
+        drafts = self.pilot.records.drafts(self.participant.person)
+        return {item: card for item, card in drafts.items() if item in self.pilot.catalog.items}
+
+    @cached_property
+    def rated(self) -> dict[str, dict[str, float]]:
+        """{item: {mode: rating}}"""
+        return {item: card.ratings for item, card in self.saved.items() if card.ratings}
+
+    @cached_property
+    def answers(self) -> dict[str, Answer]:
+        return {a.mode: a for a in self.pilot.records.answers(person=self.participant.person)}
+
+    def card(self, item: str) -> Card:
+        return self.drafts.get(item) or self.saved.get(item, Card())
+
+    @cached_property
+    def next_set(self) -> list[str]:
         """It stays the same until the participant answers."""
-        person, catalog = self.participant.person, self.pilot.catalog
-        done = self.pilot.store.unseen(person) | self.rated.keys()
-        chosen = draw_set(catalog.anchors, done, self.pilot.settings, stream(len(done), person))
-        return [catalog.items[item] for item in chosen]
+        rng = stream(len(self.saved), self.participant.person)
+        return draw_set(self.pilot.catalog.anchors, self.saved.keys(), self.pilot.settings, rng)
 
     @property
     def ready(self) -> bool:
@@ -57,34 +80,56 @@ class Participation:
 
     @property
     def headings(self) -> dict[str, str]:
-        return {m.name: m.heading(self.participant.purpose) for m in self.pilot.settings.modes}
+        return self.pilot.settings.headings(self.participant.purpose)
 
-    def suggestions(self, mode: str) -> list[Suggestion]:
+    def lists(self, *, newest: bool) -> list[ListToJudge]:
+        """One for each mode: the one that was judged, if any, or else today's.
+
+        A fallback knows no mode, and the same one is not asked about twice.
+        """
+        lists: list[ListToJudge] = []
+        for mode in self.headings:
+            found = self._list(mode, newest)
+            repeated = any(set(other.items) == set(found.items) for other in lists)
+            if found.answer or found.source == "cf" or not repeated:
+                lists.append(found)
+        return lists
+
+    def _list(self, mode: str, newest: bool) -> ListToJudge:
+        today, answer = self._todays_list(mode), self.answers.get(mode)
+        if answer is None or answer.listed == today.items:
+            return today._replace(answer=answer)
+        if newest:
+            return today
+        if answer.listed is None:  # an early release did not keep it
+            return today._replace(answer=answer)
+        items = self.pilot.catalog.items
+        judged = [Suggestion(items[item]) for item in answer.listed if item in items]
+        return ListToJudge(mode, answer.source, judged, answer)
+
+    def _todays_list(self, mode: str) -> ListToJudge:
         values = {item: ratings[mode] for item, ratings in self.rated.items() if mode in ratings}
-        scale = self.pilot.settings.scale
-        middle, usual = (scale.low + scale.high) / 2, fmean(values.values() or [0])
-        liked = {item for item, value in values.items() if value > middle and value >= usual}
-        entries, items = self._entries(mode), self.pilot.catalog.items
-        self.pilot.shown.setdefault(self.participant.person, {})[mode] = source_of(entries)
-        return [Suggestion(items[entry.item], self._reason(entry, liked)) for entry in entries]
+        items = self.pilot.catalog.items
+        if entries := self._entries(mode, self.participant.person, {}):
+            scale = self.pilot.settings.scale
+            middle, usual = (scale.low + scale.high) / 2, fmean(values.values() or [0])
+            liked = {item for item, value in values.items() if value > middle and value >= usual}
+            suggestions = [Suggestion(items[e.item], self._reason(e, liked)) for e in entries]
+            return ListToJudge(mode, source_of(entries), suggestions)
+        # Nothing is left, so half of their ratings choose among the other half.
+        half = {item: values[item] for item in self.pilot.catalog.anchors[1::2] if item in values}
+        entries = self._entries(mode, None, half)
+        return ListToJudge(mode, RATED, [Suggestion(items[entry.item]) for entry in entries])
 
-    def answer(self, scores: Mapping[str, tuple[int, int]]) -> None:
-        """Store {mode: (relevance, novelty)}."""
-        person = self.participant.person
-        shown = self.pilot.shown.get(person, {})  # a restart forgets it
-        answers = [
-            Answer(person, mode, *pair, shown.get(mode) or source_of(self._entries(mode)))
-            for mode, pair in scores.items()
-        ]
-        self.pilot.answer(self.participant, answers)
-
-    def _entries(self, mode: str) -> list[ListEntry]:
-        ranker, person, n = self.pilot.ranker, self.participant.person, LIST_LENGTH
+    def _entries(
+        self, mode: str, person: str | None, history: Mapping[str, float]
+    ) -> list[ListEntry]:
+        ranker, n = self.pilot.ranker, LIST_LENGTH
         while True:
             if self.participant.arm == "average":
-                entries = ranker.averages(person, mode, n)
+                entries = ranker.averages(person or "", mode, n)
             else:
-                entries = ranker.recommend(person, {}, mode, n).entries
+                entries = ranker.recommend(person, history, mode, n).entries
             # Ratings from a file or the API may be of items that the site cannot show.
             shown = [entry for entry in entries if entry.item in self.pilot.catalog.items]
             if len(shown) >= LIST_LENGTH or len(entries) < n:

@@ -1,7 +1,8 @@
 """Connect to SQLite or PostgreSQL, and bring the tables up to date."""
 
+import os
 import sqlite3
-import time
+import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,13 +12,13 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from recpilot.errors import InputError
 
 VERSION_TABLE = "pilot_version"
-_CLAIM = int.from_bytes(b"recp")
+_WINDOWS = os.name == "nt"
 _SCRIPTS = Path(__file__).with_name("migrations")
 
 
@@ -56,9 +57,9 @@ def explained(url: URL) -> Iterator[None]:
 def connect(url: URL, *, read_only: bool = False) -> Engine:
     file = file_of(url)
     if file is None:
-        engine = create_engine(
-            url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 10}
-        )
+        # A prepared statement belongs to a session, which a pooler may swap.
+        options = {"connect_timeout": 10, "prepare_threshold": None}
+        engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
         if read_only:
             engine.update_execution_options(
                 postgresql_readonly=True, isolation_level="REPEATABLE READ"
@@ -66,49 +67,72 @@ def connect(url: URL, *, read_only: bool = False) -> Engine:
         return engine
     if read_only:
         url = url.set(database=file.resolve().as_uri(), query={"mode": "ro", "uri": "true"})
-    elif not file.exists():
-        file.touch(0o600)
+    else:
+        _prepare(url, file)
     engine = create_engine(
         url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None}
     )
     if not read_only:
         event.listen(engine, "connect", _make_durable)
     # Left to itself, the driver would run migrations outside any transaction.
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    event.listen(engine, "begin", _begin)
     return engine
+
+
+def _begin(connection: Connection) -> None:
+    """SQLite waits for the write lock only at the start, and not after a read."""
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
 def _make_durable(connection: Any, _: object) -> None:
     """Readers never block the writer, a commit is on disk, and deleted rows are overwritten."""
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+    # On macOS, only fullfsync gets past the drive's cache.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
-@contextmanager
-def claimed(engine: Engine) -> Iterator[None]:
-    """Keep a second server out: neither would see the other's ratings. A crash frees the claim."""
-    file = file_of(engine.url)
-    in_use = InputError(f"Another recpilot is serving {describe(engine.url)}. Stop it first.")
-    if file is None:
-        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.detach()  # closing it then ends the session, and with it the lock
-            for _ in range(20):  # the session of a killed server takes a moment to end
-                if connection.scalar(select(func.pg_try_advisory_lock(_CLAIM))):
-                    yield
-                    return
-                time.sleep(0.05)
-        raise in_use
-    lock = Path(f"{file.resolve()}.lock")
-    with closing(sqlite3.connect(lock, timeout=0, check_same_thread=False)) as holder:
+def empty_log(engine: Engine) -> bool:
+    """Fold SQLite's log into the file. False if it is in use: waiting would hold up all writes."""
+    if file_of(engine.url) is None:
+        return True
+    with closing(sqlite3.connect(str(engine.url.database), timeout=0)) as connection:
         try:
-            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            _make_durable(connection, None)
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         except sqlite3.OperationalError:
-            raise in_use from None
-        try:
-            yield
-        finally:
-            holder.close()
-            lock.unlink(missing_ok=True)
+            return False
+    return not busy
+
+
+def create_private(file: Path) -> None:
+    """Create a file that only its owner can open, unless there is one."""
+    if not file.exists():
+        file.touch(0o600)
+        if _WINDOWS:  # where the mode does nothing. S-1-3-4 stands for the owner.
+            command = ["icacls", str(file), "/inheritance:r", "/grant:r", "*S-1-3-4:F"]
+            if subprocess.run(command, capture_output=True).returncode:
+                file.unlink()
+                raise InputError(f"Cannot keep others from reading {file}. Use an NTFS drive.")
+
+
+def _prepare(url: URL, file: Path) -> None:
+    """All that can refuse a SQLite file, before anything is written to it."""
+    if sqlite3.sqlite_version_info < (3, 35):  # the first with RETURNING
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and serving needs 3.35. "
+            "Use a newer Python, or give --database a postgresql:// URL."
+        )
+    create_private(file)
+    engine = connect(url, read_only=True)
+    try:
+        tables = inspect(engine).get_table_names()
+    finally:
+        engine.dispose()
+    if tables and VERSION_TABLE not in tables:
+        raise InputError(f"{file} holds other tables, and no study. Give another --database.")
+    if _WINDOWS:  # elsewhere the log gets the mode of the database
+        create_private(Path(f"{file}-wal"))
 
 
 def version_of(connection: Connection) -> str | None:
@@ -121,10 +145,9 @@ def version_of(connection: Connection) -> str | None:
     return version
 
 
-def migrate(engine: Engine) -> None:
-    """Create or upgrade the tables, in one transaction."""
-    with engine.begin() as connection:
-        version_of(connection)
-        config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
-        config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
-        command.upgrade(config, "head")
+def migrate(connection: Connection) -> None:
+    """Create or upgrade the tables."""
+    version_of(connection)
+    config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -9,15 +9,15 @@ import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from recpilot.data.catalog import Catalog
-from recpilot.data.ratings import NO_MODE, Ratings
+from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.service import schema
 from recpilot.service.loading import load_anchors, load_catalog, load_facts
+from recpilot.service.ratings_file import replace_file_rows
 from recpilot.service.settings import LONGEST_ID, PilotSettings
-from recpilot.service.store import participant_prefix, upsert
+from recpilot.service.store import upsert
 
 _ANOTHER = "For another study, give another --database."
-_ROWS_AT_ONCE = 20_000
 
 
 def launch(
@@ -27,6 +27,7 @@ def launch(
     ratings: Ratings | None,
     *,
     example: bool = False,
+    replace_ratings: bool = False,
 ) -> PilotSettings:
     """Start or resume a study. What is not given stays as it was. It returns the settings."""
     facts = load_facts(connection)
@@ -39,16 +40,19 @@ def launch(
     if ratings is not None and ratings.implicit:
         raise InputError("The site and the API need ratings on a scale, and these are clicks.")
     settings = _settle(connection, settings, facts.get("settings"), ratings)
-    if catalog is None and ratings is not None and not facts:
+    facts = facts or {"study": secrets.token_hex(4), "generated": example, "imported": []}
+    if ratings is not None:
+        for noun, ids in (("user", "user_ids"), ("item", "item_ids"), ("mode", "mode_ids")):
+            _check_ids(noun, getattr(ratings, ids))
+        replace_file_rows(connection, ratings, facts, settings.modes[0].name, replace_ratings)
+    if catalog is not None:
+        facts["catalog_follows_file"] = False
+    elif ratings is not None and facts.setdefault("catalog_follows_file", "settings" not in facts):
         catalog = Catalog.from_rows((item, item, "", ()) for item in ratings.item_ids)
     if catalog is not None:
         _store_catalog(connection, catalog, ratings)
     if unknown := set(settings.anchors) - set(load_anchors(connection)):
         raise InputError(f"The anchor {min(unknown)!r} is not in the catalogue.")
-    facts = facts or {"study": secrets.token_hex(4), "generated": example, "imported": []}
-    if ratings is not None and (digest := ratings.digest()) not in facts["imported"][-1:]:
-        _store_ratings(connection, _without_participants(ratings, facts["study"]), settings)
-        facts["imported"].append(digest)
     facts["settings"] = settings.model_dump(mode="json", exclude_unset=True)
     rows = [{"name": name, "value": value} for name, value in facts.items()]
     connection.execute(upsert(connection, schema.facts), rows)
@@ -61,7 +65,7 @@ def _settle(
     stored: dict[str, Any] | None,
     ratings: Ratings | None,
 ) -> PilotSettings:
-    """The scale and the modes are written out, so that no later default can change them."""
+    """The scale, modes and minimum are written out, so that no later default can change them."""
     values = given.model_dump(exclude_unset=True) if given else dict(stored or {})
     before = PilotSettings.checked(stored or {})
     low, high = before.scale.low, before.scale.high
@@ -69,6 +73,7 @@ def _settle(
         low, high = ratings.scale
     values["scale"] = {"low": low, "high": high} | values.get("scale", {})
     values.setdefault("modes", [mode.model_dump() for mode in before.modes])
+    values.setdefault("minimum", before.minimum)
     settings = PilotSettings.checked(values)
     scale = settings.scale
     if stored and _exists(connection) and (scale.low, scale.high) != (low, high):
@@ -143,38 +148,3 @@ def _refuse_other_items(connection: Connection, titles: dict[str, str]) -> None:
             f"This looks like another catalogue: {len(changed):,} of the {len(rated):,} items "
             f"with ratings, such as {changed[0]!r}, are missing or have a new title. {_ANOTHER}"
         )
-
-
-def _without_participants(ratings: Ratings, study: str) -> Ratings:
-    """An earlier export of this study would bring back people who have since withdrawn."""
-    prefix = participant_prefix(study)
-    others = np.array([not user.startswith(prefix) for user in ratings.user_ids])
-    return ratings.take(others[ratings.users])
-
-
-def _store_ratings(connection: Connection, ratings: Ratings, settings: PilotSettings) -> None:
-    """A file never replaces what came through the site or the API."""
-    for noun, ids in (("user", "user_ids"), ("item", "item_ids"), ("mode", "mode_ids")):
-        _check_ids(noun, getattr(ratings, ids))
-    general = settings.modes[0].name
-    # Rows with no mode are general ratings, unless the file has that mode as well.
-    renamed = {} if general in ratings.mode_ids.numbers else {NO_MODE: general}
-    modes = [renamed.get(mode, mode) for mode in ratings.mode_ids]
-    users, items = ratings.user_ids.labels, ratings.item_ids.labels
-    times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
-    columns = (ratings.users, ratings.items, ratings.modes, ratings.values, times)
-    statement = upsert(connection, schema.ratings, schema.ratings.c.origin == "file")
-    for first in range(0, len(ratings), _ROWS_AT_ONCE):
-        piece = zip(*(c[first : first + _ROWS_AT_ONCE].tolist() for c in columns), strict=True)
-        rows = [
-            {
-                "person": users[user],
-                "item": items[item],
-                "mode": modes[mode],
-                "rating": value,
-                "rated_at": when if when == when else None,
-                "origin": "file",
-            }
-            for user, item, mode, value, when in piece
-        ]
-        connection.execute(statement, rows)

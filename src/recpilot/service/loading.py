@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from recpilot.data.building import Numbered, assemble
 from recpilot.data.catalog import Catalog
@@ -31,9 +31,9 @@ def load_anchors(connection: Connection) -> list[str]:
     return list(connection.scalars(select(schema.items.c.item).order_by("anchor_rank")))
 
 
-def load_ratings(connection: Connection) -> Ratings | None:
+def load_ratings(connection: Connection, *where: ColumnElement[bool]) -> Ratings | None:
     """All ratings, read in pieces so that their ids are held only once."""
-    query = select(*schema.ratings.c["person", "item", "mode", "rating", "rated_at"])
+    query = select(*schema.ratings.c["person", "item", "mode", "rating", "rated_at"]).where(*where)
     seen: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(3)]
     pieces = []
     for rows in connection.execute(query.execution_options(yield_per=5000)).partitions():
@@ -62,7 +62,7 @@ def load_ratings(connection: Connection) -> Ratings | None:
     )
 
 
-def read_pilot(source: str) -> Ratings:
+def read_pilot(source: str, *where: ColumnElement[bool]) -> Ratings:
     """The study's ratings, with its catalogue and scale. It is safe while the server runs."""
     url = database.locate(source)
     engine = database.connect(url, read_only=True)
@@ -70,7 +70,7 @@ def read_pilot(source: str) -> Ratings:
         with database.explained(url), engine.connect() as connection:
             if database.version_of(connection) is None:
                 raise InputError(f"There is no pilot study in {database.describe(url)}.")
-            ratings = load_ratings(connection)
+            ratings = load_ratings(connection, *where)
     finally:
         engine.dispose()
     if ratings is None:

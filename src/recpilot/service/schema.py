@@ -5,6 +5,7 @@ from sqlalchemy import JSON, Column, Double, Integer, MetaData, Table, Text
 metadata = MetaData()
 
 # The prefix lets a study share a database with other tables.
+# Deleting someone clears every table that has a column named `person`.
 facts = Table(
     "pilot_facts",
     metadata,
@@ -39,6 +40,7 @@ ratings = Table(
     Column("rating", Double, nullable=False),
     Column("rated_at", Double),
     Column("origin", Text, nullable=False),  # "site", "api" or "file"
+    Column("client_time", Double),  # the API's `time`, which may be ahead of the server's
     sqlite_with_rowid=False,
 )
 unseen = Table(
@@ -55,4 +57,35 @@ answers = Table(
     Column("relevance", Integer, nullable=False),
     Column("novelty", Integer, nullable=False),
     Column("source", Text, nullable=False),  # what made the list that was judged
+    Column("listed", JSON),  # its items; null for an answer from version 1
+)
+# Cards that are not ratings yet, since their owner has something to add or confirm.
+drafts = Table(
+    "pilot_drafts",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("ratings", JSON, nullable=False),
+    Column("doubt", Text, nullable=False),
+)
+# What each page last sent, as hashes that only that page can match.
+forms = Table(
+    "pilot_forms",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("form", Text, primary_key=True),
+    Column("sent", JSON, nullable=False),
+)
+results = Table(
+    "pilot_results",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+deleted = Table("pilot_deleted", metadata, Column("person_hash", Text, primary_key=True))
+lease = Table(
+    "pilot_lease",
+    metadata,
+    Column("holder", Text, primary_key=True),
+    Column("renewals", Integer, nullable=False),
 )

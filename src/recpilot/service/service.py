@@ -4,15 +4,16 @@ import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from sqlalchemy import URL
+from sqlalchemy import URL, select
 
 from recpilot.data.catalog import Catalog
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.service import database, loading
+from recpilot.service import database, loading, schema
 from recpilot.service.catalog import CatalogIndex
 from recpilot.service.changes import Cells
 from recpilot.service.importing import launch
+from recpilot.service.lease import lease_on
 from recpilot.service.live import LiveModels
 from recpilot.service.ranking import Ranker
 from recpilot.service.settings import PilotSettings
@@ -30,27 +31,33 @@ class Service:
         settings: PilotSettings | None = None,
         catalog: Catalog | None = None,
         ratings: Ratings | None = None,
-        *,
-        example: bool = False,
+        **options: bool,
     ) -> None:
+        """The options are those of `launch`."""
         self.url = url
         with database.explained(url), ExitStack() as opened:
-            self.store = Repository(engine := database.connect(url))
+            engine = database.connect(url)
             opened.callback(engine.dispose)
-            opened.enter_context(database.claimed(engine))
-            database.migrate(engine)
+            lease = lease_on(engine)
+            # One transaction, so that a refusal leaves the database as it was.
             with engine.begin() as connection:
-                self.settings = launch(connection, settings, catalog, ratings, example=example)
+                lease.acquire(connection)
+                opened.callback(lease.release)
+                database.migrate(connection)
+                self.settings = launch(connection, settings, catalog, ratings, **options)
                 facts = loading.load_facts(connection)
                 anchors = [*self.settings.anchors, *loading.load_anchors(connection)]
                 self.catalog = CatalogIndex(loading.load_catalog(connection), anchors)
                 stored = loading.load_ratings(connection)
+                self._participants = set(connection.scalars(select(schema.participants.c.person)))
+                lease.record(connection)
+            self.store = Repository(engine, lease, facts["study"])
+            opened.callback(self.store.close)
             self._opened = opened.pop_all()
         self.id: str = facts["study"]
         self.generated: bool = facts["generated"]
         self.live = LiveModels(stored, self.settings)
         self.ranker = Ranker(self.live, self.catalog)
-        self._participants = {participant.person for participant in self.store.participants()}
         # Writes reach the database and the models in the same order, and none follows a withdrawal.
         self._writing = threading.Lock()
 
@@ -84,11 +91,11 @@ class Service:
     def forget(self, user: str) -> None:
         """Delete the ratings of an application's user."""
         self.refuse_participant(user)
-        self._erase(user)
+        self._erase(user, participant=False)
 
-    def _erase(self, person: str) -> None:
+    def _erase(self, person: str, *, participant: bool) -> None:
         with self._writing:
-            self.store.erase(person)
+            self.store.erase(person, participant=participant)
             self.live.replace(person, {})
             self._participants.discard(person)  # only now may the API ask about this id
             self.store.scrub()

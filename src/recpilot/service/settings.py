@@ -93,11 +93,12 @@ class Limits(Frozen):
 class PilotSettings(Frozen):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    minimum: int = Field(10, ge=1, description="Items to rate before the recommendations")
+    minimum: int = Field(40, ge=1, description="Items to rate before the recommendations")
     browse: Literal["sets", "search", "both"] = "both"
     set_size: int = Field(10, ge=1, le=LARGEST_SET)
     anchor_share: float = Field(0.5, ge=0, le=1, description="Of a set, the same for everybody")
     anchors: tuple[str, ...] = Field((), description="Items to use as the first anchors")
+    shop: bool = Field(False, description="The items are products, so assess shopping too")
     split: bool = Field(False, description="Give a random half the average of everybody")
     pooling: float = Field(0.5, ge=0, le=1, description="The weight of other modes' ratings")
     refresh_seconds: float = Field(5, gt=0, le=86_400, description="The least pause between fits")
@@ -118,6 +119,9 @@ class PilotSettings(Frozen):
     @property
     def mode_names(self) -> list[str]:
         return [mode.name for mode in self.modes]
+
+    def headings(self, purpose: str) -> dict[str, str]:
+        return {mode.name: mode.heading(purpose) for mode in self.modes}
 
     def introduction(self, minimum: int) -> str:
         # A guess: five minutes for the other pages, and 15 seconds a rating.

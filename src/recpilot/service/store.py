@@ -1,23 +1,21 @@
-"""Every read and write of people's data. A write that returns has been committed."""
+"""Writes to the database. A write that returns has been committed."""
 
 import hashlib
-import secrets
+import math
+import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Engine, Table, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, Table, delete, or_
 from sqlalchemy.dialects import postgresql, sqlite
 
-from recpilot.service import schema
+from recpilot.service import database, schema
+from recpilot.service.lease import Lease
 
-Group: TypeAlias = Literal["cf", "average"]
-
-
-class Participant(NamedTuple):
-    person: str
-    purpose: str
-    arm: Group | None
+_HOUR, _DAY = 3600, 86_400
+_SCRUB_SECONDS = 0.25
 
 
 class Rating(NamedTuple):
@@ -28,19 +26,13 @@ class Rating(NamedTuple):
     rated_at: float | None = None
 
 
-class Answer(NamedTuple):
-    person: str
-    mode: str
-    relevance: int
-    novelty: int
-    source: str
-
-
-def upsert(connection: Connection, table: Table, where: ColumnElement[bool] | None = None) -> Any:
+def upsert(
+    connection: Connection, table: Table, where: ColumnElement[bool] | None = None, **instead: Any
+) -> Any:
     """An insert that replaces the row with the same key, if that row meets `where`."""
     dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
     insert = dialect.insert(table)
-    values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+    values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key} | instead
     if not values:
         return insert.on_conflict_do_nothing()
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values, where=where)
@@ -51,40 +43,36 @@ def participant_prefix(study: str) -> str:
     return f"participant-{study}-"
 
 
-def _hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Repository:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, lease: Lease, study: str) -> None:
         self.engine = engine
+        self.study = study
+        self._writer = engine.execution_options(writes=True)
+        self._lease = lease
+        self._closed = threading.Event()
+        self._scrubber: threading.Thread | None = None
+        self._scrubbing = threading.Lock()
+        self.scrub()  # what a crash left
+
+    def close(self) -> None:
+        self._closed.set()
+        if scrubber := self._scrubber:
+            scrubber.join()
 
     def read(self, query: Any) -> Sequence[Any]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def join(self, study: str, arm: Group | None) -> tuple[Participant, str]:
-        """A new participant and their private token, of which only a hash is kept."""
-        participant = Participant(participant_prefix(study) + secrets.token_hex(8), "", arm)
-        token = secrets.token_urlsafe(24)
-        row = participant._asdict() | {"token_hash": _hashed(token), "consented_at": time.time()}
-        with self.engine.begin() as connection:
-            connection.execute(schema.participants.insert(), row)
-        return participant, token
-
-    def find(self, token: str) -> Participant | None:
-        columns = schema.participants.c
-        query = select(*columns[Participant._fields]).where(columns.token_hash == _hashed(token))
-        return next((Participant(*row) for row in self.read(query)), None)
-
-    def participants(self) -> list[Participant]:
-        query = select(*schema.participants.c[Participant._fields]).order_by("consented_at")
-        return [Participant(*row) for row in self.read(query)]
-
-    def set_purpose(self, person: str, purpose: str) -> None:
-        change = update(schema.participants).filter_by(person=person).values(purpose=purpose)
-        with self.engine.begin() as connection:
-            connection.execute(change)
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Every write goes through this, so that a server that lost its lease writes nothing."""
+        with self._writer.begin() as connection:
+            self._lease.check(connection)
+            yield connection
 
     def rate(self, ratings: Iterable[Rating]) -> list[Rating]:
         """Store an application's ratings, all or none. It returns those that took effect.
@@ -92,62 +80,64 @@ class Repository:
         A rating with a time never replaces a later one, so a retry that arrives late is harmless.
         """
         now = time.time()
-        latest: dict[tuple[str, str, str], tuple[float, Rating]] = {}
+        latest: dict[tuple[str, str, str], dict[str, Any]] = {}
         for rating in ratings:
-            when = now if rating.rated_at is None else min(rating.rated_at, now)
-            if when >= latest.get(rating[:3], (when,))[0]:
-                latest[rating[:3]] = when, rating
-        table = schema.ratings
+            said = rating.rated_at
+            when = now if said is None else min(said, now)
+            row = rating._asdict() | {"rated_at": when, "client_time": said, "origin": "api"}
+            latest[rating[:3]] = max(row, latest.get(rating[:3], row), key=_recency)
         stored = []
-        with self.engine.begin() as connection:
-            always = upsert(connection, table)
-            newer = table.c.rated_at.is_(None) | (table.c.rated_at <= always.excluded.rated_at)
-            for timed, statement in ((False, always), (True, upsert(connection, table, newer))):
-                rows = [
-                    rating._asdict() | {"rated_at": when, "origin": "api"}
-                    for when, rating in latest.values()
-                    if (rating.rated_at is not None) == timed
-                ]
-                if rows:
-                    returning = statement.returning(*table.c[Rating._fields])
+        with self.transaction() as connection:
+            for timed, statement in enumerate(_rating_upserts(connection, now)):
+                if rows := [r for r in latest.values() if (r["client_time"] is not None) == timed]:
+                    returning = statement.returning(*schema.ratings.c[Rating._fields])
                     stored += [Rating(*row) for row in connection.execute(returning, rows)]
         return stored
 
-    def respond(
-        self, person: str, rated: Mapping[str, Mapping[str, float]], unseen: Sequence[str]
-    ) -> None:
-        """Store a participant's page: {item: {mode: rating}}, and the items they do not know."""
-        now = time.time()
-        ratings = [
-            Rating(person, item, mode, value, now)._asdict() | {"origin": "site"}
-            for item, values in rated.items()
-            for mode, value in values.items()
-        ]
-        skips = [{"person": person, "item": item} for item in unseen]
-        with self.engine.begin() as connection:
-            for table, rows in ((schema.ratings, ratings), (schema.unseen, skips)):
-                replaced = table.c.item.in_([*rated, *unseen])
-                connection.execute(delete(table).filter_by(person=person).where(replaced))
-                if rows:
-                    connection.execute(table.insert(), rows)
-
-    def unseen(self, person: str) -> set[str]:
-        return {row.item for row in self.read(select(schema.unseen).filter_by(person=person))}
-
-    def answer(self, answers: Sequence[Answer]) -> None:
-        with self.engine.begin() as connection:
-            connection.execute(upsert(connection, schema.answers), [a._asdict() for a in answers])
-
-    def answers(self) -> list[Answer]:
-        return [Answer(*row) for row in self.read(select(schema.answers))]
-
-    def erase(self, person: str) -> None:
-        with self.engine.begin() as connection:
-            for table in (schema.ratings, schema.unseen, schema.answers, schema.participants):
-                connection.execute(delete(table).filter_by(person=person))
+    def erase(self, person: str, *, participant: bool) -> None:
+        """Of an application's user a hash stays, which keeps a file from bringing them back."""
+        with self.transaction() as connection:
+            deleted = {
+                table: connection.execute(delete(table).filter_by(person=person)).rowcount
+                for table in schema.metadata.tables.values()
+                if "person" in table.c
+            }
+            if not participant:
+                mark = {"person_hash": hashed(self.study + person)}
+                connection.execute(upsert(connection, schema.deleted), mark)
+            elif deleted[schema.ratings]:
+                connection.execute(delete(schema.results).filter_by(name="assessment"))
 
     def scrub(self) -> None:
-        """Empty SQLite's log, which would keep copies of deleted rows for a while."""
-        if self.engine.dialect.name == "sqlite":
-            with self.engine.connect() as connection:
-                connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Clear deleted rows from SQLite's log: now, or as soon as no reader needs them."""
+        with self._scrubbing:
+            if not database.empty_log(self.engine) and self._scrubber is None:
+                self._scrubber = threading.Thread(target=self._scrub_later, daemon=True)
+                self._scrubber.start()
+
+    def _scrub_later(self) -> None:
+        while not self._closed.wait(_SCRUB_SECONDS):
+            with self._scrubbing:
+                if database.empty_log(self.engine):
+                    self._scrubber = None
+                    return
+
+
+def _recency(row: dict[str, Any]) -> tuple[float, float]:
+    return row["rated_at"], math.inf if row["client_time"] is None else row["client_time"]
+
+
+def _rating_upserts(connection: Connection, now: float) -> tuple[Any, Any]:
+    """For ratings without a time, and with one.
+
+    `rated_at` is never in the future, so it cannot order the ratings of a clock that is ahead.
+    `client_time` does, and a rating without a time moves it on by the time that has passed.
+    """
+    table = schema.ratings
+    old, new = table.c, upsert(connection, table).excluded
+    corrected = (old.client_time > now + _DAY) & (new.client_time < now + _HOUR)
+    later = or_(old.rated_at.is_(None), old.rated_at <= new.rated_at) & or_(
+        old.client_time.is_(None), old.client_time <= new.client_time, corrected
+    )
+    moved_on = old.client_time + (new.rated_at - old.rated_at)
+    return upsert(connection, table, client_time=moved_on), upsert(connection, table, later)

@@ -14,8 +14,9 @@ from recpilot.web.site import Site, address, same, site_of
 class Detour(Exception):
     """The visitor belongs on another page first."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, notice: str | None = None) -> None:
         self.path = path
+        self.notice = notice
 
 
 async def _site(request: Request) -> Site:
@@ -26,7 +27,7 @@ async def identify(request: Request) -> Participation | None:
     """Whoever is signed in spends their own allowance, so a classroom shares none."""
     site = site_of(request)
     token = site.cookie(request, "participant")
-    participant = await run_in_threadpool(site.pilot.store.find, token) if token else None
+    participant = await run_in_threadpool(site.pilot.records.find, token) if token else None
     if is_organizer(request):
         site.pages.spend(site.cookie(request, "organizer"))
     elif participant:
@@ -52,14 +53,20 @@ async def _joined(visit: Annotated[Participation | None, Depends(identify)]) -> 
     return visit
 
 
-async def _rating(visit: Annotated[Participation, Depends(_joined)]) -> Participation:
+async def _with_purpose(visit: Annotated[Participation, Depends(_joined)]) -> Participation:
     if not visit.participant.purpose:
         raise Detour("/purpose")
     return visit
 
 
-def _ready(visit: Annotated[Participation, Depends(_rating)]) -> Participation:
-    if not visit.ready:
+async def _rater(visit: Annotated[Participation, Depends(_with_purpose)]) -> Participation:
+    if visit.pilot.closed:
+        raise Detour("/ratings")
+    return visit
+
+
+def _ready(visit: Annotated[Participation, Depends(_with_purpose)]) -> Participation:
+    if not visit.ready and not visit.answers:
         raise Detour("/rate")
     return visit
 
@@ -71,8 +78,18 @@ async def _form(request: Request) -> dict[str, str]:
     async with request.form(max_files=0) as form:
         fields = {name: str(value) for name, value in form.items()}
     browser = site.cookie(request, "browser")
-    if not browser or not same(fields.get("csrf", ""), site.form_token(request, browser)):
-        raise HTTPException(403, "This form is out of date, or cookies are off. Load it again.")
+    if not browser or not same(fields.get("csrf", ""), site.form_token(browser)):
+        raise Detour("/notice", "token")
+    return fields
+
+
+async def _own_form(
+    fields: Annotated[dict[str, str], Depends(_form)],
+    visit: Annotated[Participation | None, Depends(identify)],
+) -> dict[str, str]:
+    """A tab left open cannot write as the next person."""
+    if visit is None or fields.get("person") != visit.participant.person:
+        raise Detour("/notice", "person")
     return fields
 
 
@@ -88,6 +105,8 @@ def _from_elsewhere(site: Site, request: Request) -> bool:
 TheSite = Annotated[Site, Depends(_site)]
 Anyone = Annotated[Participation | None, Depends(identify)]
 Joined = Annotated[Participation, Depends(_joined)]
-WithPurpose = Annotated[Participation, Depends(_rating)]
+WithPurpose = Annotated[Participation, Depends(_with_purpose)]
+Rater = Annotated[Participation, Depends(_rater)]
 Ready = Annotated[Participation, Depends(_ready)]
 Form = Annotated[dict[str, str], Depends(_form)]
+OwnForm = Annotated[dict[str, str], Depends(_own_form)]

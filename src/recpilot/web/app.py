@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
-from recpilot.web import api, guard, joining, organizer, rating
+from recpilot.web import api, guard, joining, organizer, questionnaire, rating
 from recpilot.web.access import identify
 from recpilot.web.keys import Keys
 from recpilot.web.site import Site
@@ -46,7 +46,8 @@ def create_app(
     )
     app.state.site = site
     app.include_router(api.router)
-    for router in (joining.router, rating.router, organizer.door, organizer.router):
+    participants = joining.router, rating.router, questionnaire.router
+    for router in (*participants, organizer.door, organizer.router):
         app.include_router(router, include_in_schema=False, dependencies=[Depends(identify)])
     style = (files("recpilot.web") / "static" / "site.css").read_bytes()
 

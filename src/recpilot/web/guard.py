@@ -14,17 +14,21 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from recpilot.errors import InputError
+from recpilot.pilot.study import ClosedError
+from recpilot.service.lease import LeaseLostError
 from recpilot.service.service import NotYoursError
 from recpilot.web.access import Detour
 from recpilot.web.site import Site, address, same, site_of
 
 EXPECTED = (
     Detour,
+    ClosedError,
     ClientDisconnect,
     HTTPException,
     RequestValidationError,
     InputError,
     NotYoursError,
+    LeaseLostError,
     OperationalError,
     PoolTimeoutError,
 )
@@ -33,7 +37,9 @@ EXPECTED = (
 async def refuse(request: Request, error: Exception) -> Response:
     site = site_of(request)
     if isinstance(error, Detour):
-        return site.redirect(error.path)
+        return site.redirect(error.path, error.notice)
+    if isinstance(error, ClosedError):
+        return site.redirect("/notice", "closed")
     status, text = _explain(error)
     text = text.encode(errors="replace").decode()  # it may quote half a surrogate pair
     if request.scope["path"].startswith(site.api_paths):

@@ -1,14 +1,16 @@
 """A participant's way in and out: consent, purpose, the private link and withdrawal."""
 
+import secrets
+
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from recpilot.service.store import Participant
-from recpilot.web.access import Anyone, Form, Joined, TheSite
+from recpilot.pilot.records import Participant
+from recpilot.pilot.study import LONGEST_PURPOSE
+from recpilot.web.access import Anyone, Form, Joined, OwnForm, TheSite
 from recpilot.web.site import Site, address
 
-LONGEST_PURPOSE = 120
 router = APIRouter()
 
 
@@ -24,7 +26,14 @@ def _as_participant(site: Site, request: Request, token: str, path: str) -> Resp
 
 @router.api_route("/", methods=["GET", "HEAD"])
 def welcome(request: Request, site: TheSite, visit: Anyone) -> Response:
-    return site.redirect("/rate") if visit else site.page(request, "welcome")
+    if visit:
+        return site.redirect("/rate")
+    return site.page(request, "welcome", admits=not (site.pilot.closed or site.pilot.full))
+
+
+@router.get("/notice")
+def notice(request: Request, site: TheSite, visit: Anyone) -> Response:
+    return site.page(request, "message", visit=visit, heading="That did not work", text="")
 
 
 @router.post("/join")
@@ -32,36 +41,34 @@ async def join(request: Request, site: TheSite, visit: Anyone, form: Form) -> Re
     if visit:
         return site.redirect("/rate")
     if form.get("consent") != "yes":
-        return site.page(request, "welcome", 422, problem="Tick the box if you agree to take part.")
+        return site.redirect("/", "consent")
     site.joins.spend(address(request))
-    return _as_participant(site, request, await run_in_threadpool(site.pilot.join), "/purpose")
+    # Both requests of a double click bear the same cookies, and so make one participant.
+    cookies = site.cookie(request, "browser"), site.cookie(request, "participant")
+    token = site.signed(site.salt, *cookies)[:40]
+    await run_in_threadpool(site.pilot.join, token)
+    return _as_participant(site, request, token, "/purpose")
 
 
 @router.get("/purpose")
 def ask_purpose(request: Request, site: TheSite, visit: Joined) -> Response:
-    # Ratings for one purpose must not pass for ratings for another.
-    if visit.rated:
-        return site.redirect("/rate")
-    link = private_link(site, request)
-    return site.page(request, "purpose", visit=visit, link=link, text=visit.participant.purpose)
+    if site.pilot.closed:
+        return site.redirect("/me")
+    return site.page(request, "purpose", visit=visit, link=private_link(site, request))
 
 
 @router.post("/purpose")
-def name_purpose(request: Request, site: TheSite, visit: Joined, form: Form) -> Response:
+def name_purpose(site: TheSite, form: OwnForm, visit: Joined) -> Response:
     text = " ".join(form.get("purpose", "").replace("\0", "").split())
     if not 0 < len(text) <= LONGEST_PURPOSE:
-        problem = f"Name it in 1 to {LONGEST_PURPOSE} characters."
-        link = private_link(site, request)
-        return site.page(
-            request, "purpose", 422, visit=visit, link=link, text=text, problem=problem
-        )
-    if not visit.rated:
-        site.pilot.set_purpose(visit.participant, text)
+        return site.redirect("/purpose", "purpose")
+    if not site.pilot.set_purpose(visit.participant.person, text):
+        return site.redirect("/purpose", "fixed")
     return site.redirect("/rate")
 
 
 def _owner(site: Site, token: str) -> Participant:
-    participant = site.pilot.store.find(token)
+    participant = site.pilot.records.find(token)
     if participant is None:
         raise HTTPException(404, "This link is incomplete, or its owner has withdrawn.")
     return participant
@@ -86,16 +93,21 @@ def my_data(request: Request, site: TheSite, visit: Joined) -> Response:
 
 @router.post("/leave")
 def leave(request: Request, site: TheSite, _: Form) -> Response:
-    return _as_participant(site, request, "", "/")
+    """The cookie becomes a dud. Without one, the next to join here would get the first's token."""
+    return _as_participant(site, request, secrets.token_hex(8), "/")
 
 
 @router.post("/withdraw")
-def withdraw(request: Request, site: TheSite, visit: Joined, form: Form) -> Response:
-    if form.get("sure") != "yes":
-        link, problem = private_link(site, request), "Tick the box to delete your data."
-        return site.page(request, "me", 422, visit=visit, link=link, problem=problem)
-    site.pilot.withdraw(visit.participant)
-    return _as_participant(site, request, "", "/withdrawn")
+def withdraw(site: TheSite, visit: Anyone, form: Form) -> Response:
+    """The second request of a double click finds the person gone, and confirms that."""
+    person = form.get("person", "").replace("\0", "")
+    if visit and visit.participant.person == person:
+        if form.get("sure") != "yes":
+            return site.redirect("/me", "sure")
+        site.pilot.withdraw(person)
+    elif visit or not person or site.pilot.records.participants(person=person):
+        return site.redirect("/notice", "person")
+    return site.redirect("/withdrawn")
 
 
 @router.get("/withdrawn")

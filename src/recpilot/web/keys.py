@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import URL
 
 from recpilot.errors import InputError
-from recpilot.service.database import file_of
+from recpilot.service.database import create_private, file_of
 
 _STRONG = re.compile(r"[!-~]{16,}")
 
@@ -25,13 +25,17 @@ def keys_file(url: URL, study: str) -> Path:
     return Path(f"{file_of(url) or f'recpilot-pilot-{study}'}.secrets.toml")
 
 
+def from_environment(name: str) -> str | None:
+    return os.environ.get(f"RECPILOT_{name.upper()}")
+
+
 def load_keys(path: Path) -> Keys:
     """From the environment, or else from a private file that is generated at the first start."""
-    found = {name: os.environ.get(f"RECPILOT_{name.upper()}") for name in Keys._fields}
+    found = {name: from_environment(name) for name in Keys._fields}
     if not all(found.values()):
         try:
             if not path.exists() or not path.stat().st_size:
-                path.touch(0o600)
+                create_private(path)
                 path.write_text("".join(f'{n} = "{secrets.token_urlsafe(24)}"\n' for n in found))
             stored = tomllib.loads(path.read_text("utf-8-sig"))
         except (OSError, ValueError) as error:

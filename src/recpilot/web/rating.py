@@ -1,142 +1,168 @@
-"""A participant's work: rate, read the recommendations, answer the questionnaire."""
+"""The pages with cards to rate: sets, search, one's own ratings, and what is unfinished."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
 from urllib.parse import unquote, urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from starlette.exceptions import HTTPException
+from pydantic import TypeAdapter
 
-from recpilot.pilot.participation import ANSWER_POINTS, Participation
-from recpilot.service.catalog import Item
+from recpilot.pilot.cards import Card, Reply
+from recpilot.pilot.participation import Participation
+from recpilot.pilot.study import Pilot
 from recpilot.service.settings import LARGEST_SET
-from recpilot.web.access import Form, Ready, TheSite, WithPurpose
-from recpilot.web.joining import private_link
-from recpilot.web.site import Site
+from recpilot.web.access import Detour, OwnForm, Rater, TheSite, WithPurpose
+from recpilot.web.site import Site, short_key
 
 router = APIRouter()
 Words = Annotated[str, Query(max_length=200)]
 Page = Annotated[int, Query(ge=1, le=1_000_000)]
-_ANSWERS = {str(point): point for point in ANSWER_POINTS}
+ItemKeys = Annotated[str, Query(alias="set", max_length=2000)]
+_TABS = ("/rate", "/search", "/ratings", "/recommendations", "/me", "/finish")
+_CARD = TypeAdapter(Card)
 
 
-class Card(NamedTuple):
-    item: Item
-    values: Mapping[str, float]  # by mode
-    fault: Literal["incomplete", "rated and unseen"] | None = None
+def _replies(pilot: Pilot, form: Mapping[str, str]) -> list[Reply]:
+    """Fields are named by their item and mode, so that none can pass for another's."""
+    points, replies = pilot.settings.scale.points, []
+    try:
+        for item in (unquote(value) for name, value in form.items() if name.startswith("item-")):
+            key = short_key(pilot.catalog.items[item].id)
+            shown = _CARD.validate_json(form.get(f"shown-{key}", "[]"))
+            ratings = dict(shown.ratings)
+            for mode in pilot.settings.mode_names:
+                if label := form.get(f"rating-{key}-{short_key(mode)}"):
+                    ratings[mode] = points[label]
+                elif label is not None:  # "Clear"
+                    ratings.pop(mode, None)
+            sent = Card(ratings, f"unseen-{key}" in form)
+            replies.append(Reply(item, shown, sent, f"remove-{key}" in form))
+    except (KeyError, ValueError):
+        raise Detour("/notice", "changed") from None
+    return replies
 
 
-def _cards(visit: Participation, items: list[Item]) -> list[Card]:
-    return [Card(item, visit.rated.get(item.id, {})) for item in items]
-
-
-def _save(site: Site, visit: Participation, form: Mapping[str, str], *, blanks: bool) -> list[Card]:
-    """Store every complete card, and return the others. `blanks` lets untouched ones pass."""
-    settings = site.pilot.settings
-    points = settings.scale.points
-    rated, unseen, open_cards = {}, [], []
-    for place in range(LARGEST_SET):  # the page may be older than the setting
-        if (key := form.get(f"item-{place}")) is None:
-            continue
-        item = site.pilot.catalog.items.get(unquote(key))
-        given = {m: form.get(f"rating-{place}-{n}") for n, m in enumerate(settings.mode_names)}
-        if item is None or not set(given.values()) <= {None, *points}:
-            raise HTTPException(422, "The study has changed since this page was loaded.")
-        values = {mode: points[label] for mode, label in given.items() if label}
-        complete, ticked = len(values) == len(given), f"unseen-{place}" in form
-        # Radio buttons cannot be cleared, so the tick wins over saved ratings, and once asked.
-        meant = values == visit.rated.get(item.id) or f"asked-{place}" in form
-        if ticked and complete and not meant:
-            open_cards.append(Card(item, values, "rated and unseen"))
-        elif ticked:
-            unseen.append(item.id)
-        elif complete:
-            rated[item.id] = values
-        elif values or not blanks:
-            open_cards.append(Card(item, values, "incomplete"))
-    if rated or unseen:
-        site.pilot.respond(visit.participant, rated, unseen)
-    return open_cards
-
-
-def _unfinished(
-    site: Site, request: Request, name: str, visit: Participation, cards: list[Card], **values: Any
+def _save(
+    site: Site, visit: Participation, form: Mapping[str, str], then: str, *, whole: bool = False
 ) -> Response:
-    which = "The item below is" if len(cards) == 1 else f"The {len(cards)} items below are"
-    problem = f"{which} not saved yet. Your other answers are saved."
-    fresh = Participation(site.pilot, visit.participant)
-    return site.page(request, name, 422, visit=fresh, cards=cards, problem=problem, **values)
+    """Go on to the tab that was pressed or to `then`, by way of any card that is not finished.
+
+    `whole` asks about blank cards too.
+    """
+    replies, saving = _replies(site.pilot, form), not form.keys() & {"go", "find"}
+    page, purpose = form.get("page", ""), form.get("headings", "")
+    site.pilot.respond(
+        visit.participant.person,
+        page,
+        replies,
+        confirms=saving,
+        shown_under=lambda headings: site.headings_key(headings) == purpose,
+    )
+    now = Participation(site.pilot, visit.participant)
+    unfinished = [
+        reply.item
+        for reply in replies
+        if (reply.item in now.drafts and (saving or now.drafts[reply.item] != reply.shown))
+        or (whole and saving and reply.item not in now.saved)
+    ]
+    then = within_site(form.get("go", then))
+    if unfinished and not site.pilot.closed:
+        return site.redirect(f"/finish?{urlencode({'set': _address(unfinished), 'then': then})}")
+    return site.redirect(then)
+
+
+def within_site(path: str) -> str:
+    return path if path.partition("?")[0] in _TABS else "/rate"
+
+
+def _address(items: Iterable[str]) -> str:
+    return ".".join(map(short_key, items))
+
+
+def _addressed(site: Site, keys: str) -> list[str]:
+    known = (site.items_by_key.get(key) for key in dict.fromkeys(keys.split(".")))
+    return [item for item in known if item][:LARGEST_SET]
+
+
+def _page(
+    site: Site, request: Request, name: str, visit: Participation, ids: list[str], **values: Any
+) -> Response:
+    items = [site.pilot.catalog.items[item] for item in ids]
+    return site.page(request, name, visit=visit, items=items, saves=True, **values)
+
+
+def _turned(form: Mapping[str, str], page: int) -> int:
+    return max(page + ("next" in form) - ("back" in form), 1)
 
 
 @router.get("/rate")
-def show_set(request: Request, site: TheSite, visit: WithPurpose) -> Response:
+def show_set(request: Request, site: TheSite, visit: Rater, keys: ItemKeys = "") -> Response:
+    """Each set has an address of its own, so that Back returns to it."""
     if site.pilot.settings.browse == "search":
         return site.redirect("/search")
-    return site.page(request, "rate", visit=visit, cards=_cards(visit, visit.next_set))
+    items = _addressed(site, keys)
+    if not items and visit.next_set:
+        return site.redirect(f"/rate?set={_address(visit.next_set)}")
+    return _page(site, request, "rate", visit, items)
 
 
 @router.post("/rate")
-def rate_set(request: Request, site: TheSite, visit: WithPurpose, form: Form) -> Response:
-    if cards := _save(site, visit, form, blanks=False):
-        return _unfinished(site, request, "rate", visit, cards)
-    return site.redirect("/rate")
+def rate_set(site: TheSite, form: OwnForm, visit: WithPurpose) -> Response:
+    return _save(site, visit, form, "/rate", whole=True)
+
+
+@router.get("/finish")
+def show_unfinished(
+    request: Request, site: TheSite, visit: Rater, keys: ItemKeys = "", then: str = "/rate"
+) -> Response:
+    if not keys and visit.drafts:
+        return site.redirect(f"/finish?set={_address(list(visit.drafts)[:LARGEST_SET])}")
+    if not (items := _addressed(site, keys)):
+        return site.redirect("/rate")
+    left = sum(item in visit.drafts or item not in visit.saved for item in items)
+    return _page(site, request, "finish", visit, items, left=left, then=then)
+
+
+@router.post("/finish")
+def finish(site: TheSite, form: OwnForm, visit: WithPurpose) -> Response:
+    return _save(site, visit, form, form.get("then", ""))
 
 
 @router.get("/search")
 def search(
-    request: Request, site: TheSite, visit: WithPurpose, q: Words = "", page: Page = 1
+    request: Request, site: TheSite, visit: Rater, q: Words = "", page: Page = 1
 ) -> Response:
     if site.pilot.settings.browse == "sets":
         return site.redirect("/rate")
-    found, size = site.pilot.catalog.search(q), site.pilot.settings.set_size
-    cards = _cards(visit, found[(page - 1) * size : page * size])
+    found, size = site.pilot.search.search(q), site.pilot.settings.set_size
+    items = [item.id for item in found[(page - 1) * size : page * size]]
     values = {"q": q, "page": page, "found": len(found), "more": len(found) > page * size}
-    return site.page(request, "search", visit=visit, cards=cards, **values)
+    return _page(site, request, "search", visit, items, **values)
 
 
 @router.post("/search")
 def rate_found(
-    request: Request, site: TheSite, visit: WithPurpose, form: Form, q: Words = "", page: Page = 1
+    site: TheSite, form: OwnForm, visit: WithPurpose, q: Words = "", page: Page = 1
 ) -> Response:
-    if cards := _save(site, visit, form, blanks=True):
-        values = {"q": q, "page": page, "found": None, "more": False}
-        return _unfinished(site, request, "search", visit, cards, **values)
     words = form.get("q", q)
-    page = page + ("next" in form) - ("back" in form) if words == q else 1
-    return site.redirect(f"/search?{urlencode({'q': words, 'page': page})}")
+    query = urlencode({"q": words, "page": _turned(form, page) if words == q else 1})
+    if form.get("go") == "/search":  # this page's own tab keeps what was typed
+        form["go"] += f"?{query}"
+    return _save(site, visit, form, f"/search?{query}")
 
 
-def _lists(
-    site: Site,
-    request: Request,
-    visit: Participation,
-    chosen: Mapping[str, Any],
-    problem: str | None,
-) -> Response:
-    lists = {mode: visit.suggestions(mode) for mode in visit.headings}
-    values = {"lists": lists, "chosen": chosen, "points": _ANSWERS, "problem": problem}
-    return site.page(request, "recommendations", 422 if problem else 200, visit=visit, **values)
+@router.get("/ratings")
+def own_ratings(request: Request, site: TheSite, visit: WithPurpose, page: Page = 1) -> Response:
+    catalog, size = site.pilot.catalog, 2 * site.pilot.settings.set_size
+    own = sorted(
+        visit.saved.keys() & catalog.items.keys(),
+        key=lambda item: (item not in visit.rated, catalog.title(item).casefold(), item),
+    )
+    page = min(page, max(-(-len(own) // size), 1))  # the last may have just been emptied
+    values = {"page": page, "more": len(own) > page * size}
+    return _page(site, request, "ratings", visit, own[(page - 1) * size : page * size], **values)
 
 
-@router.get("/recommendations")
-def recommendations(request: Request, site: TheSite, visit: Ready) -> Response:
-    return _lists(site, request, visit, {}, None)
-
-
-@router.post("/recommendations")
-def questionnaire(request: Request, site: TheSite, visit: Ready, form: Form) -> Response:
-    chosen = {name: _ANSWERS[value] for name, value in form.items() if value in _ANSWERS}
-    try:
-        scores = {
-            mode: (chosen[f"relevance-{number}"], chosen[f"novelty-{number}"])
-            for number, mode in enumerate(visit.headings)
-        }
-    except KeyError:
-        return _lists(site, request, visit, chosen, "Please answer both questions for each list.")
-    visit.answer(scores)
-    return site.redirect("/thanks")
-
-
-@router.get("/thanks")
-def thanks(request: Request, site: TheSite, visit: Ready) -> Response:
-    return site.page(request, "thanks", visit=visit, link=private_link(site, request))
+@router.post("/ratings")
+def change_ratings(site: TheSite, form: OwnForm, visit: WithPurpose, page: Page = 1) -> Response:
+    return _save(site, visit, form, f"/ratings?page={_turned(form, page)}&notice=saved")

@@ -1,9 +1,12 @@
 """What all pages share: the study, its address, cookies, limits and templates."""
 
 import hashlib
+import hmac
 import json
 import secrets
 from datetime import UTC, datetime
+from functools import cached_property
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
@@ -15,7 +18,14 @@ from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
 from recpilot.web.batching import Batcher
 from recpilot.web.keys import Keys
+from recpilot.web.notices import NOTICES
 from recpilot.web.rate_limits import TokenBucket
+
+
+def short_key(name: str) -> str:
+    """Stands for an item or a mode in an address or a field's name."""
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("recpilot.web"),
@@ -24,10 +34,22 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["key"] = short_key
 _TEMPLATES.filters["number"] = "{:,}".format
 _TEMPLATES.filters["moment"] = lambda time: (
     f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
 )
+
+
+def render(name: str, /, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{name}.html").render(values)
+
+
+def is_loopback_name(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost"
 
 
 def parse_public_url(text: str) -> SplitResult:
@@ -57,6 +79,7 @@ class Site:
         self.public = public
         self.prefix = public.path if public else ""
         self.api_paths = "/api/", f"{self.prefix}/api/"
+        self.salt = secrets.token_hex(16)  # so that the API's key gives no private token away
         self.sessions: dict[str, float] = {}  # the organiser's, with the time at which each ends
         self.lists = Batcher(pilot.ranker.recommend_many)
         limits = pilot.settings.limits
@@ -87,35 +110,49 @@ class Site:
             samesite="lax",
         )
 
-    def form_token(self, request: Request, browser: str) -> str:
-        """Tied to who is signed in, so a tab left open cannot write as the next person.
+    def form_token(self, browser: str) -> str:
+        return hashlib.sha256(browser.encode()).hexdigest()
 
-        Forms give modes by their place, so it is tied to their order too.
-        """
-        tied = browser, self.cookie(request, "participant"), self.pilot.settings.mode_names
-        return hashlib.sha256(json.dumps(tied).encode()).hexdigest()
+    def signed(self, *values: object) -> str:
+        """A hash that no visitor can make or see through."""
+        return hmac.new(
+            self.keys.api_key.encode(), json.dumps(values).encode(), "sha256"
+        ).hexdigest()
+
+    def headings_key(self, headings: dict[str, str]) -> str:
+        return short_key(json.dumps(headings, sort_keys=True))
+
+    @cached_property
+    def items_by_key(self) -> dict[str, str]:
+        return {short_key(item): item for item in self.pilot.catalog.items}
 
     def page(self, request: Request, name: str, status: int = 200, /, **values: Any) -> Response:
         known = self.cookie(request, "browser")
         browser = known or secrets.token_urlsafe(24)
+        notice = NOTICES.get(request.query_params.get("notice", ""))
         shared = {
             "root": self.prefix,
-            "csrf": self.form_token(request, browser),
+            "csrf": self.form_token(browser),
+            "page_id": secrets.token_urlsafe(12),
+            "headings_key": self.headings_key,
             "settings": self.pilot.settings,
             "minimum": self.pilot.minimum,
             "generated": self.pilot.generated,
+            "closed": self.pilot.closed,
             "visit": None,
-            "problem": None,
+            "saves": False,  # whether the tabs send the page's form
+            "notice": notice,
             "here": name,
         }
-        html = _TEMPLATES.get_template(f"{name}.html").render(shared | values)
-        response = HTMLResponse(html, status)
+        html = render(name, **shared | values)
+        response = HTMLResponse(html, max(status, notice.status if notice else 0))
         if not known:
             self.set_cookie(request, response, "browser", browser)
         return response
 
-    def redirect(self, path: str) -> Response:
-        return RedirectResponse(self.prefix + path, 303)
+    def redirect(self, path: str, notice: str | None = None) -> Response:
+        query = f"{'&' if '?' in path else '?'}notice={notice}" if notice else ""
+        return RedirectResponse(self.prefix + path + query, 303)
 
 
 def site_of(request: Request) -> Site:

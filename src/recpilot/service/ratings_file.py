@@ -1,0 +1,99 @@
+"""The rows of `--ratings` in the database. A new version of the file replaces them."""
+
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, delete, select
+
+from recpilot.arrays import Array, Ints
+from recpilot.data.ids import Ids
+from recpilot.data.ratings import NO_MODE, Ratings
+from recpilot.errors import InputError
+from recpilot.service import schema
+from recpilot.service.loading import load_ratings
+from recpilot.service.store import hashed, participant_prefix, upsert
+
+_ROWS_AT_ONCE = 20_000
+_FROM_FILE = schema.ratings.c.origin == "file"
+
+
+def replace_file_rows(
+    connection: Connection, ratings: Ratings, facts: dict[str, Any], general: str, force: bool
+) -> None:
+    """`general` is the mode of rows that have none. `force` takes even an unrelated file."""
+    name, digest = ratings.account.source, ratings.rows_digest()
+    if digest not in facts["imported"][-1:]:
+        ratings = _admissible(connection, ratings, facts["study"])
+        if not force and (earlier := load_ratings(connection, _FROM_FILE)):
+            _refuse_unrelated(earlier, ratings, same_name=facts.get("ratings_file") == name)
+        connection.execute(delete(schema.ratings).where(_FROM_FILE))
+        _insert(connection, ratings, general)
+    facts.update(imported=[digest], ratings_file=name)
+
+
+def _admissible(connection: Connection, ratings: Ratings, study: str) -> Ratings:
+    """Without deleted users, nor participants, whom an earlier export would bring back."""
+    prefix = participant_prefix(study)
+    deleted = set(connection.scalars(select(schema.deleted.c.person_hash)))
+    gone = [user.startswith(prefix) or hashed(study + user) in deleted for user in ratings.user_ids]
+    return ratings.take(~np.array(gone)[ratings.users])
+
+
+def _refuse_unrelated(earlier: Ratings, new: Ratings, same_name: bool) -> None:
+    """Half of the earlier rows must recur, perhaps with corrected ids of users or of items.
+
+    Under the same name, the ratings may have been corrected too, or most rows taken out.
+    """
+    prints = zip(_fingerprints(earlier, same_name), _fingerprints(new, same_name), strict=True)
+    recurring = max(int(np.isin(old, now).sum()) for old, now in prints)
+    if recurring < (min(len(earlier), len(new)) if same_name else len(earlier)) / 2 or not new:
+        raise InputError(
+            f"This looks like another file: it holds {recurring:,} of the {len(earlier):,} ratings "
+            "that the study has from --ratings, and would replace them all. To add ratings, append "
+            "them to the earlier file. To replace them anyway, give --replace-ratings."
+        )
+
+
+def _fingerprints(ratings: Ratings, pairs_only: bool) -> tuple[Array, Array, Array]:
+    """For each row, hashes of the row, of all that its user gave and of all that its item got."""
+    users = _hashes("user", ratings.user_ids)[ratings.users]
+    items = _hashes("item", ratings.item_ids)[ratings.items]
+    distinct, places = np.unique(ratings.values, return_inverse=True)
+    values = _hashes("rating", distinct.tolist())[places]
+
+    def totals(groups: Ints, terms: Array) -> Array:
+        sums = np.zeros(groups.max(initial=0) + 1, np.int64)
+        np.add.at(sums, groups, terms)
+        return np.asarray(sums[groups])
+
+    rows = users * items * (1 if pairs_only else values)
+    return rows, totals(ratings.users, items * values), totals(ratings.items, users * values)
+
+
+def _hashes(kind: str, labels: Ids | list[float]) -> Array:
+    """Odd, so that their products, which wrap around, stay spread out."""
+    return np.array([hash(f"{kind} {label}") | 1 for label in labels], np.int64)
+
+
+def _insert(connection: Connection, ratings: Ratings, general: str) -> None:
+    """A file never replaces what came through the site or the API."""
+    renamed = {} if general in ratings.mode_ids.numbers else {NO_MODE: general}
+    modes = [renamed.get(mode, mode) for mode in ratings.mode_ids]
+    users, items = ratings.user_ids.labels, ratings.item_ids.labels
+    times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
+    columns = (ratings.users, ratings.items, ratings.modes, ratings.values, times)
+    statement = upsert(connection, schema.ratings, _FROM_FILE)
+    for first in range(0, len(ratings), _ROWS_AT_ONCE):
+        piece = zip(*(c[first : first + _ROWS_AT_ONCE].tolist() for c in columns), strict=True)
+        rows = [
+            {
+                "person": users[user],
+                "item": items[item],
+                "mode": modes[mode],
+                "rating": value,
+                "rated_at": when if when == when else None,
+                "origin": "file",
+            }
+            for user, item, mode, value, when in piece
+        ]
+        connection.execute(statement, rows)
