@@ -3,7 +3,8 @@
     python benchmarks/reading.py [--rows 1000000 10000000] [--shapes clean quoted] [--repeats 3]
 
 pandas reads ids as text and factorizes them. recpilot also checks every cell, sorts the rows
-and resolves duplicates. Imports are not timed.
+and resolves duplicates. For orders, pandas too sorts the ids and finds each pair's first time, and
+recpilot also deducts the returns. Imports are not timed.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SHAPES = ("clean", "sparse", "quoted", "dates", "day-first", "jsonl")
+SHAPES = ("clean", "sparse", "quoted", "dates", "day-first", "jsonl", "orders", "named-orders")
 
 
 def write(path, rows, shape):
@@ -24,6 +25,8 @@ def write(path, rows, shape):
     import polars as pl
 
     rng = np.random.default_rng(0)
+    if shape.endswith("orders"):
+        return write_orders(path, rows, rng, named=shape == "named-orders")
     frame = pl.DataFrame(
         {
             "userId": rng.integers(1, rows // 60 + 2, rows),
@@ -46,6 +49,31 @@ def write(path, rows, shape):
     )
 
 
+def write_orders(path, rows, rng, named):
+    """Lines in the order of time, five to an order. A tenth are guests', and 1% are returns."""
+    import numpy as np
+    import polars as pl
+
+    orders = np.sort(rng.integers(0, rows // 5, rows))
+    customers = rng.integers(1, rows // 20, rows // 5)
+    items = (rng.random(rows) ** 3 * 60_000).astype(np.int64) + 1
+    frame = pl.DataFrame(
+        {
+            "order_id": orders + 100_000,
+            "customer_id": customers[orders],
+            "product_id": items,
+            "quantity": rng.integers(1, 4, rows) * np.where(rng.random(rows) < 0.01, -1, 1),
+            "price": (items * 37 % 9000 + 99) / 100,
+            "date": 1_600_000_000 + orders * (10**8 // (rows // 5)),
+        }
+    ).with_columns(pl.from_epoch("date"), pl.when(pl.col("order_id") % 10 > 0).then("customer_id"))
+    prefixes = {"order_id": "SO-", "customer_id": "C", "product_id": "SKU-"} if named else {}
+    frame = frame.with_columns(
+        (p + pl.col(n).cast(pl.String)).alias(n) for n, p in prefixes.items()
+    )
+    frame.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+
+
 def with_recpilot(shape):
     from recpilot.reading.ratings import read_ratings
 
@@ -54,6 +82,16 @@ def with_recpilot(shape):
 
 def with_pandas(shape):
     import pandas as pd
+
+    def read_orders(path):
+        ids = ["order_id", "customer_id", "product_id"]
+        frame = pd.read_csv(path, dtype=dict.fromkeys(ids, str))
+        frame["date"] = pd.to_datetime(frame["date"], format="ISO8601")
+        for name in ids:
+            frame[name] = pd.factorize(frame[name], sort=True)[0]
+        sold = frame[frame["quantity"] > 0]
+        pair = ["customer_id", "product_id"]
+        return sold, sold[sold["customer_id"] >= 0].groupby(pair)["date"].min()
 
     def read(path):
         text = {"userId": str, "movieId": str}
@@ -66,7 +104,7 @@ def with_pandas(shape):
             frame["timestamp"] = pd.to_datetime(frame["timestamp"], format=form)
         return frame, pd.factorize(frame["userId"]), pd.factorize(frame["movieId"])
 
-    return read
+    return read_orders if shape.endswith("orders") else read
 
 
 READERS = {"recpilot": with_recpilot, "pandas": with_pandas}

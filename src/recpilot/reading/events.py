@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from recpilot.arrays import Bools, Floats, Ints
+from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.events import COLUMNS, Events, Kind
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.summary import ReadReport
@@ -65,75 +65,108 @@ def _read_all_rows(source: Any, options: ReadOptions) -> tuple[ReadLog, Bools]:
     ledger = skipping.skip_unusable(table, roles)
     ledger.require_rows(table.source)
     values = _read_ratings(table, roles, ledger, options)
-    keep, count = ledger.keep, len(table)
+    keep = ledger.keep  # it goes on shrinking
     times = read_times(table, roles.time, keep, options.date_order) if roles.time else None
     people = labels.one_spelling(roles.user.coded()) if roles.user else None
-    guests = np.ones(count, bool)
+    guests = np.ones(len(table), bool)
     if people:
         guests = labels.guests(people, values is None, table.platform.guest)
-
-    kinds: Ints = np.full(count, Kind.RATING, np.int8)
-    amounts = orders.Amounts(None, None, np.zeros(count, bool))
+    columns: dict[str, Any] = {"kinds": np.full(len(table), Kind.RATING, np.int8), "values": values}
     if values is None:
-        if bills is not None:
-            orders.skip_copies(table, roles, bills, times, ledger)
-        orders.skip_cancelled(roles, bills, ledger)
-        amounts = orders.read_lines(table, roles, bills, ledger, options.missing)
-        skipping.skip_events(table, roles.event, options.events, ledger)
-        if bills is not None and amounts.prices is not None:
-            orders.skip_stock_moves(amounts.prices, guests, bills, ledger)
-        ledger.require_rows(table.source)
-        kinds = _kinds(table, roles, bills)
-        _deduct_returns(table, roles, people, times, amounts, keep & (kinds == Kind.PURCHASE))
+        columns = _read_clicks(table, roles, ledger, options, _Who(people, guests, bills), times)
+        columns["visits"] = _visits(roles, bills, sessions)
 
     user_ids, users = labels.number_rows(people, keep & ~guests)
     item_ids, items = labels.number_rows(roles.item.coded(), keep)
     mode_ids, modes = labels.number_modes(table, roles.modes, keep)
-    visit_ids, numbers = None, _visits(roles, bills, sessions)
-    if visit := (roles.session or roles.order) if not len(user_ids) else None:
-        assert numbers is not None
-        visit_ids, numbers = _name_visits(visit, roles.order, numbers, keep)
+    columns["times"] = None if times is None or np.isnan(times[keep]).all() else times
+    events = Events(user_ids, item_ids, mode_ids, users, items, modes, **columns)
+    events, visit_ids = _settle_visits(table, roles, events, keep)
+    catalog, facts = catalog_in_log(table, roles, keep, item_ids, options, rated=values is not None)
+    account = _account(table, roles, events, ledger, described or roles.named() | facts)
+    variants = {}
+    if roles.variant:
+        owners, _ = labels.usual(roles.variant.coded(), roles.item.coded(), keep)
+        variants = dict(zip(roles.variant.coded().texts, owners, strict=True))
+    return ReadLog(replace(events, catalog=catalog, account=account), variants, visit_ids), keep
+
+
+class _Who(NamedTuple):
+    people: Coded | None
+    guests: Bools
+    bills: Ints | None  # each row's order
+
+
+def _read_clicks(
+    table: SourceTable,
+    roles: Roles,
+    ledger: Ledger,
+    options: ReadOptions,
+    who: _Who,
+    times: Floats | None,
+) -> dict[str, Array | None]:
+    """The columns that only clicks and purchases have. Rows that show no interest are skipped."""
+    people, guests, bills = who
+    if bills is not None:
+        orders.skip_copies(table, roles, bills, times, ledger)
+    orders.skip_cancelled(roles, bills, ledger)
+    quantities, prices, returns = orders.read_lines(table, roles, bills, ledger, options.missing)
+    skipping.skip_events(table, roles.event, options.events, ledger)
+    if bills is not None and prices is not None:
+        orders.skip_stock_moves(prices, guests, bills, ledger)
+    ledger.require_rows(table.source)
+    kinds = _kinds(table, roles, bills)
+    if quantities is not None and returns.any():
+        keys = np.where(guests, UNKNOWN, people.canonical() if people else 0).astype(np.int64)
+        keys *= len(roles.item.coded().texts)
+        keys += roles.item.coded().canonical()
+        bought = ledger.keep & (kinds == Kind.PURCHASE)
+        if lines := orders.deduct_returns(keys, times, quantities, bought, returns):
+            table.notes.append(f"Returns were taken off the revenue of {lines:,} earlier lines.")
     steps = None
     if roles.step:
         steps, faulty = read_numbers(roles.step)
-        table.refuse(faulty & keep, roles.step, "is not a number. See --step-column.")
-    catalog, facts = catalog_in_log(table, roles, keep, item_ids, options, rated=values is not None)
-    events = Events(
-        *(user_ids, item_ids, mode_ids, users, items, modes, kinds, values),
-        times=None if times is None or np.isnan(times[keep]).all() else times,
-        visits=numbers if values is None else None,
-        steps=steps if values is None else None,
-        quantities=amounts.quantities,
-        prices=amounts.prices,
-        catalog=catalog,
-    )
-    if events.visits is not None and len(user_ids) and _numbers_lines(events, keep):
-        table.notes.append(
-            f"{roles.named()['visit']!r} numbers the lines, so times give the visits."
-        )
-        events = replace(events, visits=None)
-    table.notes += labels.id_notes("User", user_ids) + labels.id_notes("Item", item_ids)
+        table.refuse(faulty & ledger.keep, roles.step, "is not a number. See --step-column.")
+    return {"kinds": kinds, "steps": steps, "quantities": quantities, "prices": prices}
+
+
+def _settle_visits(
+    table: SourceTable, roles: Roles, events: Events, keep: Bools
+) -> tuple[Events, Ids | None]:
+    """Where there are only guests, their visits' ids stand in for users in the `Ratings`."""
+    visit = roles.session or roles.order
+    if visit is None or events.visits is None:
+        return events, None
+    if not len(events.user_ids):
+        ids, numbers = _name_visits(visit, roles.order, events.visits, keep)
+        return replace(events, visits=numbers), ids
+    if _numbers_lines(events, keep):
+        table.notes.append(f"{visit.label} numbers the lines, so the times give the visits.")
+        return replace(events, visits=None), None
+    return events, None
+
+
+def _account(
+    table: SourceTable, roles: Roles, events: Events, ledger: Ledger, named: dict[str, str]
+) -> ReadReport:
+    notes = [*table.notes, *labels.id_notes("User", events.user_ids)]
+    notes += labels.id_notes("Item", events.item_ids) + _currency_notes(roles)
     skipped = ledger.skipped
-    if values is not None:
-        table.notes += _repeat_notes(events, roles, keep)
-        if people and (nobody := int(np.count_nonzero(keep & guests))):
-            unnamed = int(np.count_nonzero(keep & people.equal("")))
-            skipped = {"no user id": unnamed, "a guest": nobody - unnamed} | skipped
-    table.notes += _currency_notes(roles)
-    account = ReadReport(
+    if events.values is not None and roles.user:
+        notes += _repeat_notes(events, roles, ledger.keep)
+        guests = ledger.keep & (events.users == UNKNOWN)
+        unnamed = int(np.count_nonzero(guests & roles.user.coded().equal("")))
+        skipped = {"no user id": unnamed, "a guest": int(guests.sum()) - unnamed} | skipped
+    unused = {*roles.spare, *table.ignored}
+    return ReadReport(
         source=table.source,
         platform=table.platform.name,
-        roles=described or roles.named() | facts,
+        roles=named,
         skipped={reason: rows for reason, rows in skipped.items() if rows},
-        notes=tuple(table.notes),
+        notes=tuple(notes),
         event_types=_tally(roles.event),
-        unused=tuple(c.name for c in table.columns if c.name and _is_unused(table, roles, c)),
+        unused=tuple(c.name for c in table.columns if c.name and (c in unused or not c.is_flat)),
     )
-    variants = {}
-    if roles.variant:
-        owners, _ = labels.usual(roles.variant.coded(), roles.item.coded())
-        variants = dict(zip(roles.variant.coded().texts, owners, strict=True))
-    return ReadLog(replace(events, account=account), variants, visit_ids), keep
 
 
 def _open(source: Any, options: ReadOptions) -> tuple[SourceTable, Roles, dict[str, str]]:
@@ -199,24 +232,6 @@ def _kinds(table: SourceTable, roles: Roles, bills: Ints | None) -> Ints:
     return kinds
 
 
-def _deduct_returns(
-    table: SourceTable,
-    roles: Roles,
-    people: Coded | None,
-    times: Floats | None,
-    amounts: orders.Amounts,
-    bought: Bools,
-) -> None:
-    if amounts.quantities is None or not amounts.returns.any():
-        return
-    item_ids, items = labels.number(roles.item.coded(), np.ones(len(table), bool))
-    keys = items.astype(np.int64)
-    if people:
-        keys += labels.number(people, np.ones(len(table), bool))[1] * np.int64(len(item_ids))
-    if lines := orders.deduct_returns(keys, times, amounts.quantities, bought, amounts.returns):
-        table.notes.append(f"Returns were taken off the revenue of {lines:,} earlier lines.")
-
-
 def _visits(roles: Roles, bills: Ints | None, sessions: Ints | None) -> Ints | None:
     """A session holds its views and its orders. Where all rows are order lines, orders it is."""
     if bills is None or sessions is None:
@@ -258,10 +273,6 @@ def _tally(event: Column | None) -> dict[str, int]:
         for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
             rows[text] += count
     return {text: count for text, count in rows.most_common(100) if text and count}
-
-
-def _is_unused(table: SourceTable, roles: Roles, column: Column) -> bool:
-    return column in roles.spare or column in table.ignored or not column.is_flat
 
 
 def _currency_notes(roles: Roles) -> list[str]:

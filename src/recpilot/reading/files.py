@@ -74,10 +74,10 @@ def _unpacked(name: str, data: bytes, member: str) -> list[tuple[str, bytes]]:
 def as_utf8(name: str, data: bytes, encoding: str | None, flag: str) -> tuple[bytes, str]:
     """The text, and the name of the encoding that it had."""
     if encoding is None:
-        text = data.replace(b"\x01", b"\t")  # Hive's separator, which would pass for binary
-        encoding = chardet.detect(text, max_bytes=limits.BYTES, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
+        # Only an accent can come late. Hive's separator would pass for binary.
+        text = (data[:200_000] if data.isascii() else data).replace(b"\x01", b"\t")
+        found = chardet.detect(text, max_bytes=limits.BYTES, include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
         if encoding in ("ascii", "utf-8"):  # a copy would only cost memory
             return data, encoding
     if encoding is None:

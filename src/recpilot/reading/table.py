@@ -29,6 +29,12 @@ class Coded(NamedTuple):
         passed = np.fromiter(map(test, self.texts), bool, len(self.texts))
         return passed[self.codes] if passed.any() else np.zeros(len(self.codes), bool)
 
+    def canonical(self) -> Ints:
+        """Codes that are equal wherever the texts are."""
+        firsts: dict[str, int] = {}
+        codes = [firsts.setdefault(text, code) for code, text in enumerate(self.texts)]
+        return self.codes if len(firsts) == len(codes) else np.array(codes, np.int32)[self.codes]
+
     def equal(self, text: str) -> Bools:
         return self.where(text.__eq__) if text in self.texts else np.zeros(len(self.codes), bool)
 
@@ -59,16 +65,18 @@ def code(cells: Any, tidy: Callable[[Any], str]) -> Coded:
 
 def _code_serial_numbers(cells: Any) -> Coded | None:
     """Most ids are small whole numbers, which a table codes several times faster than a hash."""
-    if cells.null_count or cells.type not in TEXT_TYPES:
+    if cells.null_count == len(cells) or cells.type not in TEXT_TYPES:
         return None
     if not all(pc.all(pc.ascii_is_decimal(chunk), min_count=0).as_py() for chunk in cells.chunks):
         return None
-    numbers = to_numpy(cells.cast(pa.int64()), np.int64)
-    if numbers.max() > 2 * len(numbers):
+    numbers, empty = to_numpy(cells.cast(pa.int64()), np.int64), nulls(cells)
+    numbers[empty] = 0
+    if (last := numbers.max() + 1) > 2 * len(numbers):
         return None
+    numbers[empty] = last
     counts = np.bincount(numbers)
     present = np.flatnonzero(counts)
-    texts = list(map(str, present.tolist()))
+    texts = [*map(str, present[present < last].tolist()), *([""] if cells.null_count else [])]
     digits = np.fromiter(map(len, texts), np.int64, len(texts))
     if digits @ counts[present] != pc.sum(pc.binary_length(cells)).as_py():  # leading zeros
         return None
