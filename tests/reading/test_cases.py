@@ -350,3 +350,47 @@ def test_a_bomb_is_refused_by_its_start(refusal, monkeypatch):
 def test_ratings_in_memory_are_checked_too(last, fault):
     with pytest.raises(InputError, match=fault):
         build_ratings(range(6), range(6), [1, 2, 3, 4, 5, last])
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("user,item,price,label\na,x,3,1\nb,y,3,0\n", "'label' runs from 0 to 1"),
+        ("user,item,event,value\na,x,vote,1\nb,y,vote,-1\n", "'value' runs from -1 to 1"),
+        ("user,item,event,liked\na,x,view,yes\nb,y,view,no\n", "'liked' seems to hold opinions"),
+        (
+            "order,user,item,rating\n"
+            + "".join(f"{n},{n % 7},{n % 3},{3 + n % 3}\n" for n in range(40)),
+            "no user's own",
+        ),
+    ],
+    ids=range(4),
+)
+def test_an_opinion_in_a_shops_log_is_asked_about(refusal, text, fault):
+    assert fault in refusal(text)
+
+
+def test_a_rating_that_nobody_gave_is_skipped(read):
+    text = "user,item,rating,source\na,x,4,form\nb,y,2,form\nb,x,1,impression\n"
+    assert read(text).account.skipped == {"no rating, by 'source'": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        (
+            "item_id,order,user,product_name\n1,1,a,Hat\n2,1,a,Mug\n3,2,b,Hat\n4,3,b,Mug\n",
+            "Hat/Mug",
+        ),
+        ("Order Number,Email,SKU,Item #\n1,a,hat,1\n1,a,mug,2\n2,b,cap,1\n", "cap/hat/mug"),
+        ("user,items.item_id,items.item_name\na,(not set),Hat\na,h,Hat\nb,m,Mug\n", "h/m"),
+        ("user,item\na,Frame 10 x 15\nb,Frame 20 x 30\n", "Frame 10 x 15/Frame 20 x 30"),
+        ('user,items\na,"Mug (2), Tee (1)"\nb,Mug (1)\n', "Mug/Tee"),
+        ("user,product\na,Mug; Tee\nb,Mug\nb,Tee; Cap; Mug\nc,Cap; Tee\n", "Cap/Mug/Tee"),
+        ("user,item\na,A | Red\nb,A | Tan\nb,B | Red\n", "A | Red/A | Tan/B | Red"),
+        ("order,user,item,qty,returned\n1,a,x,2,2\n2,b,y,3,0\n3,a,z,3,1\n", "y/z"),
+    ],
+    ids=range(8),
+)
+def test_the_items_are_the_products(read, text, items):
+    assert "/".join(read(text).item_ids) == items

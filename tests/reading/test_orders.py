@@ -103,7 +103,7 @@ def test_counting_stock_is_no_sale(read):
     ],
 )
 def test_prices_as_people_write_them(read, cells):
-    orders = read("user;item;qty;price\na;x;1,000;{}\nb;y;2;{}\n".format(*cells))
+    orders = read("user;item;qty;price\na;x;1 000;{}\nb;y;2;{}\n".format(*cells))
     assert orders.events.prices.tolist() == [1200.5, 3]
     assert orders.events.quantities.tolist() == [1000, 2]
 
@@ -206,3 +206,13 @@ def test_real_logs_read_with_no_flags(read, real_data, name, items, events, visi
         visits,
         kinds,
     )
+
+
+def test_prices_with_decimal_commas_settle_a_quantitys_point(read):
+    orders = read("user;item;qty;price\na;x;1.200;4,50\nb;y;2;3\n")
+    assert orders.events.quantities.tolist() == [1200, 2]
+
+
+def test_a_brand_has_one_spelling(read):
+    catalog = read("user,item\na,1\nb,2\n", "item,Brand\n1,Acme\n2,Acme\n3,ACME.\n4,n/a\n").catalog
+    assert catalog.attributes == {"brand": ("Acme", "Acme", "Acme", "")}

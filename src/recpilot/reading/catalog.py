@@ -1,6 +1,7 @@
 """Read a catalogue, from a file of its own or from what a log says of its items."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -111,7 +112,8 @@ def read_described(
         ]
     rows = _usable_rows(table, item, ids)
     spare = [c for c in chooser.free if c is not link and c.name not in flags and c.is_flat]
-    attributes = {c.name: _texts(c, len(table)) for c in _attributes(table, spare, len({*ids}))}
+    columns = _attributes(table, spare, len({*ids}))
+    attributes = {c.name.lower(): _respelled(_texts(c, len(table))) for c in columns}
 
     def of(cells: list[Any], row: int) -> Any:
         """A variant has what its product has."""
@@ -133,7 +135,7 @@ def read_described(
         "text": text and text.name,
         "link": link and link.name,
         "categories": ", ".join(c.name for c in groups) or (flags and f"{len(flags)} 0/1 columns"),
-        "attributes": ", ".join(attributes),
+        "attributes": ", ".join(column.name for column in columns),
     }
     named = {role: str(name) for role, name in roles.items() if name}
     return Reading(replace(catalog, aliases=aliases), named, table.notes)
@@ -165,7 +167,9 @@ def catalog_in_log(
     catalog = Catalog.from_rows(
         (row for row in rows if row[0] in items.numbers),
         attributes=(
-            (i, c.name, v) for c in attributes for i, v in zip(ids, values[c], strict=True)
+            (i, c.name.lower(), v)
+            for c in attributes
+            for i, v in zip(ids, _respelled(values[c]), strict=True)
         ),
     )
     named: dict[str, Iterable[Column | None]] = {
@@ -294,6 +298,11 @@ def _variant_names(table: SourceTable, titles: list[str], heads: list[int]) -> l
         f"{titles[head]} - {variant}" if variant else titles[row]
         for (row, head), variant in zip(enumerate(heads), chosen, strict=True)
     ]
+
+
+def _respelled(values: list[str]) -> list[str]:
+    usual = labels.usual_spellings(Counter(values))
+    return ["" if labels.is_blank(value) else usual[value] for value in values]
 
 
 def _attributes(table: SourceTable, spare: list[Column], items: int) -> list[Column]:

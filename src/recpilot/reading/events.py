@@ -12,7 +12,17 @@ from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.events import COLUMNS, Events, Kind
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.data.summary import ReadReport
-from recpilot.reading import feedback, labels, names, nesting, orders, platforms, skipping, wide
+from recpilot.reading import (
+    feedback,
+    guard,
+    labels,
+    names,
+    nesting,
+    orders,
+    platforms,
+    skipping,
+    wide,
+)
 from recpilot.reading.catalog import catalog_in_log
 from recpilot.reading.columns import Chooser
 from recpilot.reading.numbers import read_numbers
@@ -197,6 +207,9 @@ def _read_ratings(
             options = options.model_copy(update={"feedback": "explicit"})
         if options.events or rated:
             skipping.skip_events(table, roles.event, options.events or rated, ledger)
+    if roles.order is None and asked != "implicit":
+        for status in filter(guard.voids_ratings, filter(None, [roles.event, *roles.spare[:50]])):
+            ledger.skip(status.coded().where(guard.is_void), f"no rating, by {status.label}")
     values, faulty = read_numbers(column, options.missing)
     fault = "is not a finite number. Correct it or, if it means 'not rated', give it as --missing."
     table.refuse(faulty & ledger.keep, column, fault)

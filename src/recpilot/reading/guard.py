@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
+from operator import is_not
 
 from recpilot.errors import InputError
 from recpilot.reading import labels, names
@@ -15,7 +17,9 @@ from recpilot.reading.table import (
 
 _FEW = 30  # distinct values; a column with more holds no types or statuses
 _FILLER = {"is", "was", "has", "at", "on", "date", "flag", "order", "item", "line", "utc"}
-_DISLIKED = re.compile(r"dislike\w*|unlike\w*|downvoted?|thumbsdown|notinterested|skip|skipped")
+_DISLIKED = re.compile(
+    r"dislike\w*|unlike\w*|downvoted?|thumbsdown|notinterested|skip(ped)?|dismiss\w*"
+)
 _CHARGES = {"shipping", "fee", "tax", "coupon", "discount", "adjustment"}
 _GOODS = {"lineitem", "product", "item"}
 _FULFILLED = re.compile(
@@ -45,10 +49,13 @@ def find_marks(chooser: Chooser, ordered: bool) -> Marks:
         said = set(names.words(column.name))
         rest = said - _FILLER - names.QUANTITIES
         word = rest.pop() if len(rest) == 1 else ""
-        if said & names.QUANTITIES and names.RETURNED.fullmatch(word):
-            marks.returned.append(chooser.take(column))
-        elif _is_flag(column, word, said):
+        counted = bool(said & names.QUANTITIES)
+        if not counted and _is_flag(column, word, said):
             marks.flags.append(chooser.take(column))
+        elif _undoes_units(column, word, counted) and chooser.best(
+            "count", partial(is_not, column)
+        ):
+            marks.returned.append(chooser.take(column))
         elif ordered and "parent" in said and _names_other_lines(chooser.table, column):
             marks.parent_lines.append(chooser.take(column))
     return marks
@@ -67,6 +74,12 @@ def _is_flag(column: Column, word: str, said: set[str]) -> bool:
         *"ynx",
     }
     return (answers and not word.endswith("s")) or bool(said & {"at", "on", "date"})
+
+
+def _undoes_units(column: Column, word: str, counted: bool) -> bool:
+    """A bare `refunded` may be money."""
+    named = names.RETURNED.fullmatch(word) and (counted or not word.startswith("refund"))
+    return bool(named) and sampled_numbers(column) is not None
 
 
 def is_set(flag: str) -> bool:
@@ -118,6 +131,16 @@ def check_unused(chooser: Chooser, marks: Marks) -> None:
                 "not all show interest. Give it as --event-column to leave those out, or as "
                 "--ignore-column to count all."
             )
+
+
+def voids_ratings(column: Column) -> bool:
+    return any(map(is_void, _few_keys(column))) and _is_about_rows(column)
+
+
+def is_void(status: str) -> bool:
+    """A rating stands though its order was returned, but not if nobody gave it."""
+    key = names.key(status)
+    return key in ("spam", "deleted", "rejected") or bool(names.SHOWN.fullmatch(key))
 
 
 def is_charge(line_type: str) -> bool:

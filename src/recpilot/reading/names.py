@@ -7,10 +7,13 @@ from functools import lru_cache
 from recpilot.data.events import Kind
 
 RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
+_AFFIXES = re.compile(
+    rf"{RECBOLE_TYPE.pattern}|^(line_)?items\.(?=item_|product_|sku|price|quantity)"
+)
 
 
 def _ids(nouns: str) -> set[str]:
-    endings = ("", "id", "ids", "no", "nr", "number", "key", "code", "idx", "index", "uuid")
+    endings = {"", *set_of("id ids no nr number nummer key code idx index uuid")}
     forms = {noun + ending for noun in nouns.split() for ending in endings}
     return forms | {form for noun in nouns.split() for form in ("id" + noun, noun + "s")}
 
@@ -106,10 +109,15 @@ ROLES: dict[str, tuple[set[str], ...]] = {
         | set_of(
             "count counts cnt n plays playcount listens listencount clicks clickcount views "
             "viewcount pageviews visits purchases purchasecount orders downloads frequency freq "
-            "interactions clicked purchased bought viewed"
+            "interactions click clicked isclick isclicked purchased bought viewed"
         ),
     ),
-    "amount": (set_of("value eventvalue weight label strength preference feedback relevance"),),
+    "amount": (
+        set_of(
+            "value eventvalue weight label strength preference feedback relevance like liked vote "
+            "reward response converted"
+        ),
+    ),
     "mode": (set_of("mode searchmode context"),),
     "time": (
         set_of("timestamp ts unixreviewtime unixtime datetime eventtime eventtimestamp ratedat"),
@@ -127,7 +135,7 @@ ROLES: dict[str, tuple[set[str], ...]] = {
         ),
         set_of("type"),
     ),
-    "status": (set_of("status orderstatus financialstatus"),),
+    "status": (set_of("status orderstatus financialstatus paymentstatus"),),
     "id": (set_of("id"),),
     "title": (_TITLES, set_of("name label")),
     # What a log calls its items.
@@ -201,7 +209,8 @@ RETURNED = re.compile(
 )
 UNDONE = re.compile(
     rf"{RETURNED.pattern}|failed|declined|rejected|expired|fraud|trash|draft|remove\w*|delete\w*|"
-    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote"
+    r"dislike\w*|unlike\w*|unsave\w*|skip|skipped|hide|down|downvote|"
+    r"dismiss\w*|reject|ignored?|block|blocked|unfollow\w*|unfavou?rite\w*|spam"
 )
 TOTALS = set_of("total totals grandtotal sum average avg mean")
 
@@ -209,7 +218,7 @@ TOTALS = set_of("total totals grandtotal sum average avg mean")
 @lru_cache(maxsize=1024)
 def words(name: str) -> tuple[str, ...]:
     """The words of `userId`, `User-ID` or `user_id:token`, in lower case with no accents."""
-    plain = unicodedata.normalize("NFKD", RECBOLE_TYPE.sub("", name[:200].strip()))
+    plain = unicodedata.normalize("NFKD", _AFFIXES.sub("", name[:200].strip()))
     plain = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("[\u0300-\u036f]", "", plain))
     return tuple(re.findall(r"[^\W_]+", plain.casefold()))
 
@@ -262,6 +271,6 @@ def kind(event: str) -> Kind:
 
 def shows_no_interest(event: str) -> bool:
     said = words(event)
-    if SHOWN.fullmatch(key(event)) or key(event) in ("notinterested", "notliked"):
+    if SHOWN.fullmatch(key(event)) or key(event) in ("notinterested", "notliked", "swipeleft"):
         return True
     return any(map(UNDONE.fullmatch, said)) and not {"partially", "not", "no"} & set(said)

@@ -30,7 +30,7 @@ _LINES |= {"itemids", "productids", "skus", "basket", "cart"}
 _RECORDS = {"orders", "events", "actiondetails"}
 _PARAMETERS = "ga_session_id", "transaction_id"  # among GA4's event_params
 _COUNT_FIRST = re.compile(r"(?:^|[,;|\n]\s*)(-?\d+(?:\.\d+)?) ?(?:×\s*|x\s+)")  # 2× Tee
-_COUNT_LAST = re.compile(r"\s*(?:×| x) ?(-?\d+)\s*(?:[,;|\n]\s*|$)")  # Tee x 2
+_COUNT_LAST = re.compile(r"\s*(?:×| x| \() ?(-?\d{1,3})\)?\s*(?:[,;|\n]\s*|$)")  # Tee x 2
 _NUMBERED = (
     re.compile(r"(?P<list>actionDetails|itemDetails)_(?P<place>\d+)_(?P<field>.+)"),
     re.compile(r"(?P<field>.+) \((?P<list>actionDetails) (?P<place>\d+)\)"),
@@ -186,7 +186,7 @@ def _from_text(table: SourceTable, options: ReadOptions) -> SourceTable | None:
     if len(found) != 1 or not (column := found[0]) or not column.is_flat or chooser.best("rating"):
         return None
     sample = column.sample()
-    if not any(re.search(r"[,;|×\[\n]|\d ?x | x ?\d", text) for text in sample):
+    if not any(re.search(r"[,;|×\[\n]|\d ?x | x ?\d|\(1\)", text) for text in sample):
         return None
     texts, codes = column.coded()
     lines: list[list[tuple[str, str]]]
@@ -202,6 +202,8 @@ def _from_text(table: SourceTable, options: ReadOptions) -> SourceTable | None:
         lines, counted = [[(part, "") for part in some] or [("", "")] for some in parts], False
     else:
         return None
+    if counted and not any(count == "1" for some in lines for _, count in some):  # Frame 10 x 15
+        return None
     lengths = np.array([len(some) for some in lines])
     rows = np.repeat(np.arange(len(table)), lengths[codes])
     firsts = (np.cumsum(lengths) - lengths)[codes] - (np.cumsum(lengths[codes]) - lengths[codes])
@@ -215,15 +217,15 @@ def _from_text(table: SourceTable, options: ReadOptions) -> SourceTable | None:
 
 
 def _separator(column: Column, texts: list[str]) -> str | None:
-    """A title may hold a comma, so the name must be a plural, or the parts items themselves."""
+    """A title may hold a comma, so the name must be a plural, or later parts come first too."""
     if all(text[:1] + text[-1:] in ("", "[]") for text in texts):
         return ","
     if names.key(column.name) in _LINES:
         mark = categories.separator_of(column.name, texts)
         return None if mark == "none" else mark
-    whole = set(texts)
     for mark in "|;,":
-        joined = [{part.strip() for part in text.split(mark)} for text in texts if mark in text]
-        if 2 * sum(parts <= whole for parts in joined) > max(len(joined), 2):
+        cells = [[part.strip() for part in text.split(mark)] for text in texts]
+        firsts, laters = {cell[0] for cell in cells}, [part for cell in cells for part in cell[1:]]
+        if 2 * sum(part in firsts for part in laters) > max(len(laters), len(texts) / 5, 2):
             return mark
     return None

@@ -79,14 +79,20 @@ def holds_amounts(column: Column) -> bool:
     return bool(cells) and amounts >= 0.8 * len(cells)
 
 
-def read_amounts(column: Column, missing: Iterable[str] = ()) -> tuple[Floats, Bools]:
+def decimal_mark(texts: Iterable[str], default: str = ".") -> str:
+    """Three digits after a lone mark could be either, so the other cells decide."""
+    telling = Counter(m[1] or m[2] for text in texts if (m := _DECIMAL_MARK.search(text)))
+    return telling.most_common(1)[0][0] if telling else default
+
+
+def read_amounts(
+    column: Column, missing: Iterable[str] = (), mark: str = "."
+) -> tuple[Floats, Bools]:
     """`read_numbers` for prices and quantities, such as `$1,200.50`, `1.200,50 €` or `(4.00)`."""
-    if not missing and (values := cast_numbers(column)) is not None:
+    if not missing and mark == "." and (values := cast_numbers(column)) is not None:
         return values, np.zeros(len(values), bool)
     coded, blanks = column.coded(), BLANKS | {"-", *(text.strip().lower() for text in missing)}
-    # Three digits after a lone mark could be either, so the other cells decide.
-    telling = Counter(m[1] or m[2] for text in coded.texts if (m := _DECIMAL_MARK.search(text)))
-    mark = "," if telling[","] > telling["."] else "."
+    mark = decimal_mark(coded.texts, mark)
     amounts = [None if text.lower() in blanks else _amount(text, mark) for text in coded.texts]
     values = np.array(amounts, np.float64)[coded.codes]
     return values, np.isnan(values) & ~coded.where(lambda text: text.lower() in blanks)

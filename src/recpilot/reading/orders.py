@@ -9,7 +9,7 @@ from recpilot.arrays import Array, Bools, Floats, Ints
 from recpilot.data.events import Kind
 from recpilot.data.ids import UNKNOWN
 from recpilot.reading import guard, names
-from recpilot.reading.numbers import read_amounts
+from recpilot.reading.numbers import decimal_mark, read_amounts
 from recpilot.reading.roles import Roles
 from recpilot.reading.skipping import Ledger
 from recpilot.reading.table import (
@@ -112,15 +112,16 @@ def read_lines(
     table: SourceTable, roles: Roles, orders: Ints | None, ledger: Ledger, missing: tuple[str, ...]
 ) -> Amounts:
     """The quantities and the prices of one unit. Rows that count nothing are skipped."""
+    paid = roles.price or roles.total
+    point = decimal_mark(paid.sample()) if paid else "."
 
     def read(column: Column, fix: str, marks: tuple[str, ...] = ()) -> Floats:
-        values, faulty = read_amounts(column, marks)
+        values, faulty = read_amounts(column, marks, point)
         table.refuse(faulty & ledger.keep, column, f"is not a number. Correct it, or give {fix}.")
         return values
 
     counts = {column: read(column, "it as --missing", missing) for column in roles.counts}
     quantities = counts[roles.quantity] if roles.quantity else None
-    paid = roles.price or roles.total
     prices = read(paid, "--price-column none") if paid else None
     if quantities is not None:
         quantities[np.isnan(quantities)] = 1

@@ -51,6 +51,17 @@ LOGS = (
         Kind.PURCHASE,
         guest="0",
     ),
+    Platform(  # the plugin Advanced Order Export, where `Item #` numbers an order's lines
+        "WooCommerce",
+        ("Order Number", "Item #", "SKU|Item Name"),
+        _ORDER_LINES
+        | {
+            "item": "productid sku itemname",
+            "count": "quantityrefund quantity",
+            "price": "itemcost",
+        },
+        Kind.PURCHASE,
+    ),
     Platform(  # sales_order_item, where item_id numbers the lines
         "Magento",
         ("(?i)parent_item_id|qty_ordered", "(?i)order_id|increment_id", "(?i)product_id|sku"),

@@ -10,12 +10,13 @@ from recpilot.data.events import Kind
 from recpilot.errors import InputError
 from recpilot.reading import guard, labels, names
 from recpilot.reading.columns import Chooser, find_context, find_unnamed_time
-from recpilot.reading.numbers import holds_amounts, sampled_numbers
+from recpilot.reading.numbers import holds_amounts, read_numbers, sampled_numbers
 from recpilot.reading.options import ReadOptions
 from recpilot.reading.table import (
     Coded,
     Column,
     SourceTable,
+    nulls,
     shown,
 )
 from recpilot.reading.times import holds_times
@@ -111,8 +112,10 @@ def find_roles(table: SourceTable, options: ReadOptions) -> Roles:
         roles.event = _event(chooser)
     if options.feedback == "implicit" or (roles.rating is None and options.feedback is None):
         _find_log_roles(chooser, options, roles)
-    elif roles.user is None:
-        roles.user = chooser.first("session")
+    else:
+        roles.user = roles.user or chooser.first("session")
+        if roles.rating and options.rating_column is None:
+            _check_own_ratings(chooser, roles.rating, item)
     if roles.time is None and options.time_column is None:
         roles.time = find_unnamed_time(chooser)
     if roles.rating is None and options.rating_column is None and not roles.counts:
@@ -146,6 +149,20 @@ def _find_log_roles(chooser: Chooser, options: ReadOptions, roles: Roles) -> Non
                 roles.user = labels.filled_from(roles.user, chooser.take(other[0]), gaps)
 
 
+def _check_own_ratings(chooser: Chooser, rating: Column, item: Column) -> None:
+    """A shop's log may repeat each product's average rating beside it."""
+    if not any(chooser.best(role) for role in ("order", "session", "price", "count")):
+        return
+    if (
+        len(item.cells) > len(item.coded().texts) + 30
+        and labels.usual(item.coded(), rating.coded())[1] == 1
+    ):
+        raise InputError(
+            f"{chooser.table.source}: {rating.label} is the same in all of an item's rows, so it "
+            "is no user's own. Give --rating-column none to read clicks or purchases."
+        )
+
+
 def _holds_numbers(column: Column) -> bool:
     return sampled_numbers(column) is not None
 
@@ -173,15 +190,17 @@ def _item(chooser: Chooser, options: ReadOptions) -> tuple[Column, Column | None
     variants = chooser.best("variant", lambda c: not c.is_empty)
     parents = chooser.best("parent", lambda c: not c.is_empty)
     products = [c for c in found if c not in parents and names.rank(c.name, "variant") is None]
-    if len(products) + len(variants) > 1:  # a line's own number is often called item_id
-        lines = [c for c in products if names.key(c.name) in ("itemid", "item") and _is_unique(c)]
+    if len(products) + len(variants) > 1:
+        lines = list(filter(_may_number_lines, products))
         others = [c for c in products + variants if c not in lines]
         products = (
             products if all(map(_is_unique, others)) else [c for c in others if c in products]
         )
     if len(products) > 1:
         raise chooser.which(products, "item", "--item-column")
-    variant = min(variants, key=lambda c: c.cells.null_count, default=None)
+    variant = min(
+        variants, key=lambda c: (c.cells.null_count, "sku" not in c.name.lower()), default=None
+    )
     item = chooser.take(products[0] if products else variant or found[0])
     if variant and variant is not item:
         chooser.take(variant)
@@ -193,8 +212,13 @@ def _item(chooser: Chooser, options: ReadOptions) -> tuple[Column, Column | None
     if parent and not options.keep_variants:
         return _filled(chooser.take(parent), item), item
     name = next(iter(chooser.best("label", lambda c: not c.is_empty)), None)
-    if name is None or item is not variant:
+    if name is None:
         return item, None
+    if item is not variant:
+        if _may_number_lines(item) and 2 * len(name.coded().texts) <= len(item.cells):
+            chooser.free.append(item)
+            return chooser.take(name), None
+        return _filled(item, name) if "(not set)" in item.coded().texts else item, None
     skus, _ = labels.usual(item.coded(), name.coded())
     shared = len({title for title in skus if title}) < sum(map(bool, skus))
     if shared and names.key(name.name) in names.PRODUCT_NAMES and not options.keep_variants:
@@ -202,6 +226,11 @@ def _item(chooser: Chooser, options: ReadOptions) -> tuple[Column, Column | None
     if 2 * np.count_nonzero(item.coded().equal("")) > len(item.cells):
         return _filled(chooser.take(name), item), item
     return _filled(item, name), None
+
+
+def _may_number_lines(column: Column) -> bool:
+    """A line's own number is often called item_id."""
+    return names.key(column.name) in ("itemid", "item") and _is_unique(column)
 
 
 def _is_unique(column: Column) -> bool:
@@ -258,8 +287,12 @@ def _unnamed_rating(chooser: Chooser, options: ReadOptions, roles: Roles) -> Col
     shop = roles.order or roles.price or chooser.table.platform.kind
     if options.feedback == "explicit":
         found = found or chooser.best("count", _holds_numbers)
-    elif (roles.event and not rated) or (shop and not rated):
-        return None
+    elif (roles.event or shop) and not rated:  # a number matters only if it says yes or no
+        if options.feedback is None:
+            _refuse_opinions(chooser, chooser.best("amount"))
+        found = [column for column in found if _says_yes_or_no(column)]
+        if not found:
+            return None
     if not found and options.feedback != "implicit" and roles.event is None:
         found = [column for column in chooser.free if _could_be_ratings(column)]
     if len(found) > 1:
@@ -268,13 +301,18 @@ def _unnamed_rating(chooser: Chooser, options: ReadOptions, roles: Roles) -> Col
     if not found and options.feedback == "explicit":
         raise chooser.missing("rating", "--rating-column")
     if not found and options.feedback is None and roles.event is None:
-        _refuse_opinions(chooser)
+        _refuse_opinions(chooser, chooser.free)
     return chooser.take(found[0]) if found else None
 
 
-def _refuse_opinions(chooser: Chooser) -> None:
+def _says_yes_or_no(column: Column) -> bool:
+    values = {*np.unique(read_numbers(column)[0][~nulls(column.cells)]).tolist()}
+    return 1 in values and len(values) > 1 and values <= {-1, 0, 1}
+
+
+def _refuse_opinions(chooser: Chooser, columns: list[Column]) -> None:
     """A dislike that is written in words must not pass for a click."""
-    for column in chooser.free:
+    for column in columns:
         sample = [text.lower() for text in column.sample()]
         opinions = sum(bool(_OPINION.fullmatch(text)) for text in sample)
         if len(set(sample)) > 1 and 2 * opinions > len(sample):

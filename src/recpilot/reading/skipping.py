@@ -84,7 +84,7 @@ def skip_unusable(table: SourceTable, roles: Roles) -> Ledger:
     skip_by_platform(table, ledger)
     for column in [] if roles.order or roles.session else ids:
         _check_merged(table, column, column.coded().equal(""), ledger.keep)
-    ledger.skip(roles.item.coded().equal(""), "no item id")
+    ledger.skip(roles.item.coded().equal("") | roles.item.coded().equal("(not set)"), "no item id")
     for column in ids:
         ledger.skip(labels.rounded_ids(table, column, ledger.keep), "an id that lost digits")
     for column in roles.marks.parent_lines:

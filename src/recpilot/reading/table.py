@@ -217,7 +217,7 @@ def tidy(text: str) -> str:
     """A cell without what editors add unseen: edge spaces, split accents and formula guards."""
     text = text.strip()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip().replace("\xa0", " "))
     return unguarded(text) if "'" in text else text
 
 
