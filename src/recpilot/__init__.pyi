@@ -2,12 +2,17 @@ from recpilot.api import assess as assess
 from recpilot.api import compare as compare
 from recpilot.data.building import build_ratings as build_ratings
 from recpilot.data.catalog import Catalog as Catalog
+from recpilot.data.generated_logs import generate_log as generate_log
 from recpilot.data.generating import generate as generate
 from recpilot.data.ratings import Ratings as Ratings
 from recpilot.errors import InputError as InputError
 from recpilot.inputs import read_ratings as read_ratings
 from recpilot.reading.catalog import read_catalog as read_catalog
 from recpilot.recommenders.bias import Bias as Bias
+from recpilot.recommenders.buy_again import BuyAgain as BuyAgain
+from recpilot.recommenders.content import BestSellers as BestSellers
+from recpilot.recommenders.content import TextSimilarity as TextSimilarity
+from recpilot.recommenders.covisitation import CoVisitation as CoVisitation
 from recpilot.recommenders.ease import EASE as EASE
 from recpilot.recommenders.factors import Factors as Factors
 from recpilot.recommenders.implicit_factors import ImplicitFactors as ImplicitFactors

@@ -13,12 +13,13 @@ from recpilot.errors import InputError
 from recpilot.evaluation.models import RANKING_MODELS, RATING_MODELS
 from recpilot.kernels.threads import cores
 from recpilot.recommenders.external import guarded
+from recpilot.recommenders.protocol import Recommender
 from recpilot.report.reasons import domains_in_words, in_words
 from recpilot.report.saving import Assessment, Domains
 from recpilot.running.cluster import connected
 from recpilot.running.runner import Progress, Runner
 from recpilot.running.trials import FOLDER, Checkpoints
-from recpilot.studies.study import Context
+from recpilot.studies.study import LIST_TARGET, Context
 
 
 def assess(
@@ -27,9 +28,9 @@ def assess(
     """Run every study that the data allows, or only `studies`.
 
     Options: `seed`, `protocol`, `target`, `config` (a TOML file), `jobs`, `recommenders` (your
-    own), `progress` (called with stage, done, total), `cluster` (a Dask client or address),
-    `checkpoints` (a folder from which an interrupted run resumes), and a dict of settings for
-    each of `accuracy`, `modes`, `shopping` and `im`.
+    own), `baselines` (what you have now), `progress` (called with stage, done, total), `cluster`
+    (a Dask client or address), `checkpoints` (a folder from which an interrupted run resumes), and
+    a dict of settings for each of `placements`, `accuracy`, `modes`, `shopping` and `im`.
     """
     if not studies or not set(studies) <= set(ALL_STUDIES):
         raise InputError(f"studies must be a list of some of {', '.join(ALL_STUDIES)}.")
@@ -50,11 +51,20 @@ def _checked(ratings: object) -> Ratings:
     return ratings
 
 
+def _guarded(seed: int, **given: Sequence[Any]) -> tuple[Recommender, ...]:
+    for name, models in given.items():
+        if not isinstance(models, list | tuple):
+            raise InputError(f"{name} must be a list, not a {type(models).__name__}.")
+    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
+    return guarded([adapted(model) for models in given.values() for model in models], taken, seed)
+
+
 @contextmanager
 def _prepared(
     config: str | Path | None = None,
     jobs: int | None = None,
     recommenders: Sequence[Any] = (),
+    baselines: Sequence[Any] = (),
     progress: Progress | None = None,
     cluster: Any = None,
     checkpoints: str | Path | None = None,
@@ -63,13 +73,12 @@ def _prepared(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
-    if not isinstance(recommenders, list | tuple):
-        raise InputError(f"recommenders must be a list, not a {type(recommenders).__name__}.")
-    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
-    own = guarded(map(adapted, recommenders), taken, settings.seed)
+    own = _guarded(settings.seed, recommenders=recommenders, baselines=baselines)
+    roles = own[: len(recommenders)], own[len(recommenders) :]
+    list_target = settings.target if "target" in settings.model_fields_set else LIST_TARGET
     saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)
     with connected(cluster) as client:
         runner = Runner(settings.seed, jobs or cores(), progress, client, saved)
-        yield settings, Context(runner, settings.target, own)
+        yield settings, Context(runner, settings.target, *roles, list_target)
     if saved:
         saved.clear()

@@ -44,7 +44,8 @@ class StudyFlags:
         Literal["default", "paper"] | None, _flag("'paper' follows the papers to the letter.")
     ] = None
     target: Annotated[
-        float | None, _flag("The smallest useful gain: 0.05 is 5%. Default: 0.01.")
+        float | None,
+        _flag("The smallest useful gain. Default: 0.05 for lists, else 0.01."),
     ] = None
     config: Annotated[Path | None, _flag("Settings in TOML. Flags override them.", "FILE")] = None
     cluster: Annotated[str | None, _flag("A Dask scheduler to run the trials on.", "ADDRESS")] = (
@@ -52,6 +53,10 @@ class StudyFlags:
     )
     recommender: Annotated[
         list[str] | None, _flag("Your own model, to enter beside ours. Repeatable.", "MODULE:NAME")
+    ] = None
+    baseline: Annotated[
+        list[str] | None,
+        _flag("What you have now, for CF to beat. Repeatable.", "MODULE:NAME"),
     ] = None
 
 

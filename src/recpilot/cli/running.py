@@ -14,11 +14,11 @@ from recpilot.cli.options import StudyFlags
 from recpilot.errors import InputError
 
 
-def load_recommender(reference: str) -> Any:
+def load_recommender(reference: str, flag: str = "--recommender") -> Any:
     """The instance that `reference` names, or the one that its class or function makes."""
 
     def fault(what: str) -> InputError:
-        return InputError(f"--recommender {reference}: {what}")
+        return InputError(f"{flag} {reference}: {what}")
 
     module_name, _, name = reference.partition(":")
     module_name = module_name.removesuffix(".py")
@@ -72,6 +72,7 @@ def run_study(
     from recpilot.report.saving import check_writable
 
     recommenders = [load_recommender(name) for name in flags.recommender or ()]
+    baselines = [load_recommender(name, "--baseline") for name in flags.baseline or ()]
     out = flags.out or (None if flags.json else DEFAULT_OUT)
     if out:
         check_writable(out)  # fail before the wait, not after it
@@ -83,6 +84,7 @@ def run_study(
             target=flags.target,
             config=flags.config,
             recommenders=recommenders,
+            baselines=baselines,
             progress=progress,
             cluster=flags.cluster,
             checkpoints=out,

@@ -21,8 +21,19 @@ from recpilot.cli.options import (
 from recpilot.cli.running import run_study, say
 from recpilot.errors import InputError
 
+# People buy their staples again, and some products go together in a basket.
+_ORDERS = {
+    "users": 2500,
+    "visits": 5,
+    "lines": 5,
+    "guests": 0.1,
+    "repeats": 0.4,
+    "baskets": 0.3,
+    "categories": 0.1,
+    "fashion": 2,
+}
 # Taste decides both what people rate and how, and half of it differs between two modes.
-_SHOP = {
+_STARS = {
     "users": 800,
     "density": 0.2,
     "taste": 0.55,
@@ -33,9 +44,14 @@ _SHOP = {
 
 
 @with_study_flags
-def demo(flags: StudyFlags) -> None:
+def demo(
+    flags: StudyFlags,
+    stars: Annotated[
+        bool, typer.Option("--stars", help="Star ratings in two search modes, in place of orders.")
+    ] = False,
+) -> None:
     """Assess a generated example shop."""
-    shop = recpilot.generate(**_SHOP)
+    shop = recpilot.generate(**_STARS) if stars else recpilot.generate_log(**_ORDERS)
     run_study(partial(recpilot.assess, shop), flags)
 
 

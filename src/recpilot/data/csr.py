@@ -1,6 +1,6 @@
 """A sparse matrix in compressed sparse row form."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class CSR(NamedTuple):
             columns[order].astype(np.int32, copy=False),
             values[order].astype(np.float64, copy=False),
         )
+
+    @classmethod
+    def of(cls, matrix: Any) -> "CSR":
+        """From a sparse matrix of scipy's."""
+        rows = matrix.tocsr()
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), 1.0 * rows.data)
 
     @property
     def height(self) -> int:

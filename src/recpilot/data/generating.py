@@ -55,9 +55,9 @@ def generate(**dials: Any) -> Ratings:
     values = _ratings(world, users, items, np.einsum("ij,ij->i", tastes[users], traits[items]), rng)
     names = ["scanning", "problemistic", *(f"mode {n}" for n in range(3, world.modes + 1))]
     mode_ids, modes = Ids.number(names[: world.modes])
-    item_ids = _ids("item", world.items)
+    item_ids = numbered_ids("item", world.items)
     return assemble(
-        (_ids("user", world.users), np.tile(users, world.modes)),
+        (numbered_ids("user", world.users), np.tile(users, world.modes)),
         (item_ids, np.tile(items, world.modes)),
         None if world.implicit else values,
         (mode_ids, np.repeat(modes, len(users))) if world.modes > 1 else None,
@@ -68,7 +68,7 @@ def generate(**dials: Any) -> Ratings:
     )
 
 
-def _ids(noun: str, count: int) -> Ids:
+def numbered_ids(noun: str, count: int) -> Ids:
     return Ids(tuple(f"{noun}{number:0{len(str(count))}}" for number in range(count)))
 
 

@@ -11,6 +11,7 @@ from recpilot.data.ids import Ids
 from recpilot.data.modes import in_one_mode, leveled, mode_shifts
 from recpilot.data.periods import Periods
 from recpilot.data.ratings import Ratings
+from recpilot.data.visits import Visits
 
 _DIMENSIONS, _GROUPS = 4, 8
 _PERIOD_ROWS, _MOST_PERIODS = 500, 256
@@ -57,8 +58,7 @@ def _regrouped(
 
     Users and items keep their counts, but for repeats.
     """
-    count = min(1 + len(clicks) // _PERIOD_ROWS, _MOST_PERIODS)
-    periods = Periods(clicks, count).of_rows()
+    periods = Periods(clicks, _period_count(len(clicks))).of_rows()
     order = rng.permutation(len(clicks))
     order = order[np.argsort(periods[order], kind="stable")]
     items = np.empty_like(clicks.items)
@@ -67,11 +67,40 @@ def _regrouped(
     item_groups = rng.integers(0, _GROUPS, len(clicks.item_ids))
     chosen = np.flatnonzero(rng.random(len(clicks)) < taste)
     modes = clicks.modes[chosen] * (rng.random(len(chosen)) < mode_effect)
-    wanted = user_groups[clicks.users[chosen], modes] + rng.random(len(chosen))
-    offered = items[chosen]
-    takers = chosen[np.lexsort((wanted, periods[chosen]))]
-    items[takers] = offered[np.lexsort((item_groups[offered], periods[chosen]))]
+    wanted = user_groups[clicks.users[chosen], modes]
+    items[chosen] = _matched(items[chosen], item_groups, wanted, periods[chosen], rng)
     return _rebuilt(clicks, clicks.user_ids, clicks.users, items)
+
+
+def with_favourite_groups(visits: Visits, taste: float, rng: np.random.Generator) -> Visits:
+    """The same log, where people trade a share of their items for those of their own group.
+
+    They trade an item for good, and with people who first chose theirs at about the same time. So
+    repeats and trends stay, and the rivals of CF lose little.
+    """
+    events = visits.events
+    people = visits.people[visits.numbers].astype(np.int64)
+    _, firsts, pairs = np.unique(people << 32 | events.items, True, True)
+    items, chosen = events.items[firsts], np.flatnonzero(rng.random(len(firsts)) < taste)
+    wanted = rng.integers(0, _GROUPS, people.max() + 1)[people[firsts[chosen]]]
+    item_groups = rng.integers(0, _GROUPS, len(events.item_ids))
+    periods = firsts[chosen] * _period_count(len(chosen)) // len(events)
+    items[chosen] = _matched(items[chosen], item_groups, wanted, periods, rng)
+    return replace(visits, events=replace(events, items=items[pairs]))
+
+
+def _period_count(rows: int) -> int:
+    return min(1 + rows // _PERIOD_ROWS, _MOST_PERIODS)
+
+
+def _matched(
+    items: Ints, item_groups: Ints, wanted: Ints, periods: Ints, rng: np.random.Generator
+) -> Ints:
+    """The items in another order: within a period, each row gets one of about its wanted group."""
+    dealt = np.empty_like(items)
+    takers = np.lexsort((wanted + rng.random(len(wanted)), periods))
+    dealt[takers] = items[np.lexsort((item_groups[items], periods))]
+    return dealt
 
 
 def with_chosen_taste(ratings: Ratings, rng: np.random.Generator) -> Ratings:

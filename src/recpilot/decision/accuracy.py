@@ -4,8 +4,12 @@ from collections.abc import Callable
 
 from recpilot.decision.checks import Check, Judged, claim, judge
 from recpilot.decision.modes import ModesResult
+from recpilot.decision.placements import PlacementResult, PlacementsResult
+from recpilot.recommenders.signals import label_of
 from recpilot.stats.verdicts import Verdict, helps
+from recpilot.studies.accuracy.curve import Comparison, ModelScore, Point
 from recpilot.studies.accuracy.study import AccuracyFigures
+from recpilot.studies.study import Skipped
 
 
 class AccuracyResult(Judged, AccuracyFigures):
@@ -44,16 +48,6 @@ def drift(found: AccuracyFigures, claimed: str) -> Check | None:
     return Check.of("drift", confirmed or of_dates <= found.gain.estimate, gain_of_dates=of_dates)
 
 
-def trend(found: AccuracyFigures, claimed: str) -> Check | None:
-    """The baseline knows the date and CF does not, so a trend may be hiding real taste."""
-    recent = found.gains_over_baselines.get("recent popularity")
-    if claimed == "helps" or recent is None:
-        return None
-    overall = found.gains_over_baselines["popularity"]
-    hidden = recent.estimate < 0 and helps(overall, found.target)
-    return Check.of("trend", not hidden, over_recent=recent, over_all_time=overall)
-
-
 def pooled_modes(found: AccuracyFigures, claimed: str) -> Check | None:
     """The study pools the modes, so tastes that differ between them can cancel out."""
     return None if found.modes_apart is None else Check.of("pooled_modes", not found.modes_apart)
@@ -76,7 +70,6 @@ CHECKS = [
     time_split,
     every_baseline,
     drift,
-    trend,
     pooled_modes,
     every_model,
     control,
@@ -93,6 +86,59 @@ def decide(found: AccuracyFigures, modes: Callable[[], object]) -> AccuracyResul
     granted = {
         "critical_mass": result.verdict == "helps",
         "needs": code in ("control", "conclusive"),
-        "forecast": code not in ("time_split", "drift", "trend", "pooled_modes"),
+        "forecast": code not in ("time_split", "drift", "pooled_modes"),
     }
     return result.model_copy(update={name: None for name in granted if not granted[name]})
+
+
+def with_lists(
+    found: AccuracyResult | Skipped, placements: PlacementsResult, clicks: bool, users: int
+) -> AccuracyResult | Skipped:
+    """The first placement that ran is the `lists` of stars, and all that is said of clicks."""
+    name, first = next(iter(placements.tested().items()), (None, None))
+    if first is None:
+        return found
+    lists = _comparison(first, name, placements.list_length)
+    if not clicks:
+        return found if isinstance(found, Skipped) else found.model_copy(update={"lists": lists})
+    same = "verdict", "checks", "target", "critical_mass", "control", "needs", "modes_apart"
+    return AccuracyResult(
+        **dict(lists),
+        **{key: getattr(first, key) for key in same},
+        curve=first.curve or [Point(at=users, gain=first.gain)],
+        eligible_users=first.tested_people,
+        twins=placements.duplicate_users,
+        hidden=0,
+        draws=len(first.periods),
+        user_scores=[],
+    )
+
+
+def _comparison(found: PlacementResult, name: str | None, length: int) -> Comparison:
+    """Both blends, then each of their models at its best. The strongest of those are named."""
+    blends = [
+        ("blend without CF", found.without_cf, None, found.hits_without_cf),
+        ("blend with CF", found.with_cf, found.gain, found.hits_with_cf),
+    ]
+    models = {
+        label: ModelScore(
+            name=label, baseline=not gain, score=score, gain=gain, figures={"hit_rate": hits}
+        )
+        for label, score, gain, hits in blends
+    }
+    for signal in found.signals:
+        label = label_of(signal.model, signal.settings)
+        score = max(signal.score, models[label].score if label in models else 0)
+        models[label] = ModelScore(
+            name=label, baseline=not signal.cf, score=score, gain=None, figures={}
+        )
+    ranked = sorted([*models.values()][len(blends) :], key=lambda model: -model.score)
+    return Comparison(
+        measure=f"nDCG@{length}",
+        baseline=next(model.name for model in ranked if model.baseline),
+        model=next(model.name for model in ranked if not model.baseline),
+        gain=found.gain,
+        tested_users=found.tested_people,
+        models=[*models.values()],
+        placement=name,
+    )

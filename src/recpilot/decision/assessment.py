@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, create_model
 
 from recpilot.data.ratings import Ratings
-from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.accuracy import AccuracyResult, with_lists
 from recpilot.decision.advice import advise
 from recpilot.decision.results import STUDIES, DomainGap, DomainsResult, Result, Run
 from recpilot.errors import InputError, UnsuitableDataError
@@ -48,7 +48,7 @@ class Settings(Frozen):
         """The file's values, under those given. None means "not given"."""
         try:
             values = _merged({} if config is None else _read(Path(config)), given)
-            return _WithTables.model_validate(values)
+            return _WithTables.model_validate(_with_one_list_length(values))
         except ValidationError as error:
             raise explain(error) from None
 
@@ -68,6 +68,13 @@ def _read(path: Path) -> dict[str, Any]:
     if isinstance(shopping, dict) and isinstance(shopping.get("strips"), str):
         shopping["strips"] = path.parent / shopping["strips"]
     return values
+
+
+def _with_one_list_length(values: dict[str, Any]) -> dict[str, Any]:
+    """`accuracy` reports the placements' lists, so its length holds for them unless they differ."""
+    accuracy = values.get("accuracy")
+    length = accuracy.get("list_length") if isinstance(accuracy, dict) else None
+    return _merged({"placements": {"list_length": length}}, values) if length else values
 
 
 def _merged(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,6 +100,8 @@ def run_studies(
     context = replace(context, runner=_resumable(context, digest, studies, settings))
     measures = {name: (paper and how.paper) or how.run for name, how in STUDIES.items()}
     asked = [n for n, how in STUDIES.items() if measures[n] and {n, *how.joins} & set(studies)]
+    if paper and not ratings.implicit:  # neither paper speaks of lists
+        asked = [name for name in asked if name != "placements"]
     seconds = {}
 
     @cache
@@ -111,7 +120,11 @@ def run_studies(
         return study.decide(figures, **{other: partial(found, other) for other in study.consults})
 
     results: dict[str, Any] = {name: found(name) for name in asked}
-    own = {"recommenders": list(map(name_of, context.recommenders))}
+    summary = ratings.summary()
+    if {"accuracy", "placements"} <= results.keys():
+        both = results["accuracy"], results["placements"]
+        results["accuracy"] = with_lists(*both, ratings.implicit, summary.users)
+    own = {key: list(map(name_of, getattr(context, key))) for key in ("recommenders", "baselines")}
     record = Run(
         versions={"python": platform.python_version()}
         | {package: version(package) for package in ("recpilot", "numpy", "scipy", "numba")},
@@ -120,7 +133,7 @@ def run_studies(
         input_hash=digest,
         seconds={name: seconds[name] for name in asked},
     )
-    result = Result(data=ratings.summary(), run=record, **results)
+    result = Result(data=summary, run=record, **results)
     return result if paper else result.model_copy(update={"advice": advise(result)})
 
 
@@ -129,9 +142,10 @@ def _resumable(
 ) -> Runner:
     runner, strips = context.runner, settings.of("shopping").strips
     # Nothing tells whether the team's own code has changed, so its trials always run again.
-    if runner.checkpoints is None or context.recommenders or (strips and not strips.is_file()):
+    own = context.recommenders or context.baselines
+    if runner.checkpoints is None or own or (strips and not strips.is_file()):
         return replace(runner, checkpoints=None)
-    inputs = digest, *sorted(studies), settings.model_dump_json()
+    inputs = digest, *sorted(studies), settings.model_dump_json(), str(context.list_target)
     checkpoints = runner.checkpoints.of_run(*inputs, strips.read_bytes() if strips else b"")
     return replace(runner, checkpoints=checkpoints)
 

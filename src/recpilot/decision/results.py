@@ -10,6 +10,8 @@ from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.accuracy import decide as decide_accuracy
 from recpilot.decision.modes import ModesResult
 from recpilot.decision.modes import decide as decide_modes
+from recpilot.decision.placements import PlacementsResult
+from recpilot.decision.placements import decide as decide_placements
 from recpilot.decision.shopping import AhnResult, ShoppingResult
 from recpilot.decision.shopping import decide as decide_shopping
 from recpilot.frozen import Frozen
@@ -21,6 +23,7 @@ from recpilot.papers.im.settings import ImSettings
 from recpilot.stats.intervals import Interval
 from recpilot.studies import modes
 from recpilot.studies.accuracy import study as accuracy
+from recpilot.studies.placements import study as placements
 from recpilot.studies.shopping import study as shopping
 from recpilot.studies.shopping.scenario import ShoppingSettings
 from recpilot.studies.study import Context, Records, Skipped, StudyResult
@@ -43,6 +46,13 @@ class Study:
 
 
 _ACCURACY = Study(accuracy.run, accuracy.AccuracySettings, decide_accuracy, consults=("modes",))
+_PLACEMENTS = Study(
+    placements.run,
+    placements.PlacementsSettings,
+    decide_placements,
+    consults=("modes",),
+    joins=("accuracy",),
+)
 _MODES = Study(modes.run, modes.ModesSettings, decide_modes)
 _SHOPPING = Study(shopping.run, ShoppingSettings, decide_shopping, paper=ahn.run)
 _IM = Study(None, ImSettings, paper=im.run, joins=("accuracy", "modes"))
@@ -69,6 +79,7 @@ class Result(StudyResult):
     format_version: Literal[2] = 2
     advice: Advice | None = None
     data: Summary
+    placements: Annotated[PlacementsResult | None, _PLACEMENTS] = None
     accuracy: Annotated[AccuracyResult | Skipped | None, _ACCURACY] = None
     modes: Annotated[ModesResult | Skipped | None, _MODES] = None
     shopping: Annotated[ShoppingResult | AhnResult | Skipped | None, _SHOPPING] = None
@@ -89,7 +100,7 @@ STUDIES = {
     for how in field.metadata
     if isinstance(how, Study)
 }
-ALL_STUDIES = tuple(name for name, study in STUDIES.items() if not study.joins)
+ALL_STUDIES = tuple(name for name, study in STUDIES.items() if study.run)
 
 
 class DomainGap(Frozen):

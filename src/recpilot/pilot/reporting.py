@@ -95,9 +95,9 @@ def make_report(
             question=part.question,
             verdict=VERDICT_WORDS.get(str(part.verdict), ""),
             answer=part.answer,
-            advice=next_step,
+            advice=advice[part.study],
         )
-        for part, next_step in zip(summary.sections, advice.values(), strict=True)
+        for part in summary.sections
     ]
     return Report(
         page=result.to_html(),

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recpilot.arrays import Array, Bools, Floats, Ints
-from recpilot.data.ids import as_text
+from recpilot.data.ids import UNKNOWN, Ids, as_text
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.lists import blocks, score_all
 from recpilot.recommenders.model import Model
-from recpilot.recommenders.protocol import Histories, Scorer, name_of, predicts_ratings
+from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of, predicts_ratings
 from recpilot.seeds import stream
 
 _PROBE_USERS, _PROBE_SHARE = 1000, 0.1
@@ -154,6 +154,7 @@ def _seeded_turn(seed: int) -> Iterator[None]:
 
 _COLUMNS = "users", "items", "modes", "values", "times"
 _MANY = 20
+_PROBE_ROWS = 20_000
 
 
 def guarded(
@@ -368,7 +369,8 @@ def _numbers(
         paired = isinstance(entry, tuple | list) and len(entry) > 1
         item = as_text(entry[0] if paired else entry)
         if item in numbers:
-            if item not in history and not (paired and entry[1] != entry[1]):
+            possible = ratings.implicit or item not in history  # people buy things again
+            if possible and not (paired and entry[1] != entry[1]):
                 listed[item] = numbers[item]
         elif not (catalog and item in catalog.ids.numbers):
             raise caller.fault(
@@ -376,3 +378,19 @@ def _numbers(
                 f"item_ids of the ratings that it was fitted on, such as {ratings.item_ids[0]!r}."
             )
     return list(listed.values())
+
+
+def learns_from_others(recommender: Recommender, clicks: Ratings) -> bool:
+    """Whether its scores change once no two rows share a user. If not, it is no CF."""
+    totals = np.cumsum(clicks.by_user.lengths)
+    clicks = clicks.take(clicks.users <= np.searchsorted(totals, _PROBE_ROWS))
+    rows = np.arange(len(clicks), dtype=np.int32)
+    apart = replace(clicks, user_ids=Ids(tuple(f"{row:09}" for row in rows)), users=rows)
+    people = np.argsort(-clicks.by_user.lengths, kind="stable")[:_MANY]
+    histories = Histories(clicks.by_user.take(people), np.full(len(people), UNKNOWN, np.int32))
+    whole = score_all(recommender.fit(clicks), histories, len(clicks.item_ids))
+    try:
+        alone = score_all(recommender.fit(apart), histories, len(clicks.item_ids))
+    except InputError:
+        return True
+    return bool(np.isnan(whole).all() or not np.allclose(whole, alone, equal_nan=True))

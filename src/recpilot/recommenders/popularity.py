@@ -11,17 +11,17 @@ from recpilot.data.csr import CSR
 from recpilot.data.periods import Periods
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.frozen import Frozen
 from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ListModel, Model, most_popular
+from recpilot.recommenders.model import ItemScores, ListModel, Model, most_popular
 from recpilot.recommenders.protocol import Histories
+from recpilot.recommenders.weighting import AgeWeighted
 
 _DAY = 86_400
 _PERIOD_COUNTS = 1, 2, 4, 8, 16, 32, 64
 _CHECKED_ROWS = 2000
 
 
-class Popularity(Frozen):
+class Popularity(AgeWeighted):
     """An item's score is the number of its users: of all time, or of late.
 
     Parameters
@@ -29,6 +29,7 @@ class Popularity(Frozen):
     days : Count only the last so many days of the data.
     periods : Cut the data into so many periods of equally many rows, and count those nearest to
         the time of the query.
+    half_life : Days in which a row's weight halves.
 
     >>> Popularity(days=30).fit(clicks).recommend([], n=5)
     """
@@ -38,15 +39,19 @@ class Popularity(Frozen):
 
     @model_validator(mode="after")
     def _one_window(self) -> Self:
-        if self.days and self.periods:
-            raise ValueError("give days or periods, not both")
+        if sum(map(bool, (self.days, self.periods, self.half_life))) > 1:
+            raise ValueError("give one of days, periods and half_life")
         return self
 
     @property
     def name(self) -> str:
-        return "recent popularity" if self.days or self.periods else "popularity"
+        recent = self.days or self.periods or self.half_life
+        return "recent popularity" if recent else "popularity"
 
     def fit(self, ratings: Ratings) -> Model:
+        if self.half_life:
+            weights, size = self.weighted(ratings).values, len(ratings.item_ids) + 1
+            return ItemScores(self.name, ratings, 1.0 * np.bincount(ratings.items, weights, size))
         if self.periods:
             return RecentPopularity(ratings, Periods(ratings, self.periods))
         if self.days is None:

@@ -4,12 +4,13 @@ from recpilot.decision.accuracy import AccuracyResult
 from recpilot.evaluation.splits import LEAST_HISTORY
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.stats.curves import crossing
-from recpilot.stats.verdicts import helps, roughly
+from recpilot.stats.verdicts import roughly
 from recpilot.studies.accuracy.curve import Comparison, Point
 from recpilot.studies.accuracy.study import CriticalMass, Heterogeneity
 from recpilot.studies.controls import Control, Needs
 
-QUESTION = "Does collaborative filtering beat the simple alternatives?"
+QUESTION = "Does collaborative filtering predict ratings better than the simple alternatives?"
+_OF_LISTS = "Does collaborative filtering beat the simple alternatives?"
 REASONS = {
     "time_split": lambda _, result: (
         "A test on the latest data, with models that know only the "
@@ -19,13 +20,12 @@ REASONS = {
     "every_baseline": "CF beats the baseline that validation chose, but not surely every other "
     "one.",
     "drift": "But the date explains even more of the ratings, and it may only be following that.",
-    "trend": "It does beat all-time popularity, so it is mostly picking up what was in fashion. It "
-    "may still add something on top of recent popularity.",
     "pooled_modes": "This test pools the modes, and they differ, so it may understate the gain.",
     "every_model": "One model ({model}) did gain, though it was not the one picked beforehand. Try "
     "it in a live test.",
 }
 SKIPS = {
+    "clicks": "Lists could be tested in none of the placements.",
     "few_users": "A test needs {needed} users with at least {items} items each, and the data has "
     "{found}.",
     "unanimous": "No item has two different ratings: nothing is left to predict.",
@@ -50,18 +50,8 @@ _FIGURES = {
 
 def section(result: AccuracyResult) -> Section:
     blocks: list[Block] = [_curve(result), *_outlook(result), *_details(result)]
-    as_clicks = (
-        result.verdict != "helps" and result.lists and helps(result.lists.gain, result.target)
-    )
-    hint = "If lists are your aim, assess the data as clicks, with --feedback implicit."
-    return Section(
-        QUESTION,
-        result.verdict,
-        _answer(result),
-        blocks,
-        _method(result),
-        hint if as_clicks else "",
-    )
+    question = QUESTION if result.measure == "MAD" else _OF_LISTS
+    return Section(question, result.verdict, _answer(result), blocks, _method(result))
 
 
 def plainly(model: str) -> str:
@@ -140,24 +130,7 @@ def _answer(result: AccuracyResult) -> str:
         sure = result.reason or ""
     if result.verdict == "helps" and result.measure != "MAD" and not result.time_split:
         sure += " No test on later data was possible, so passing fashions could be part of it."
-    return " ".join(filter(None, [_effect(result), sure, _reach(result), _disagreement(result)]))
-
-
-def _disagreement(result: AccuracyResult) -> str:
-    if not result.lists:
-        return ""
-    gain = result.lists.gain
-    if result.verdict != "helps" and helps(gain, result.target):
-        return (
-            "Top-n lists disagree: it beats the most popular items at finding what people went on "
-            f"to rate highly, by {percent_range(gain)}."
-        )
-    if result.verdict == "helps" and not helps(gain, result.target):
-        return (
-            "Top-n lists do not confirm it: at finding what people went on to rate highly, its "
-            f"gain over the most popular items is {percent_range(gain)}."
-        )
-    return ""
+    return " ".join(filter(None, [_effect(result), sure, _reach(result)]))
 
 
 def _curve(result: AccuracyResult) -> Chart:
@@ -246,7 +219,7 @@ def _details(result: AccuracyResult) -> list[Block]:
             f"On the latest data, learning only from the past, CF gains {percent_range(later.gain)}"
         )
         blocks.append(_models(title, later))
-    if lists := result.lists:
+    if (lists := result.lists) and not lists.placement:  # else it has a section of its own
         title = f"In top-n lists of liked items, CF gains {percent_range(lists.gain)}"
         blocks.append(_models(title, lists))
     return blocks

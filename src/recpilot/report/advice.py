@@ -3,69 +3,118 @@
 from collections.abc import Callable
 from typing import Any
 
-from recpilot.decision.accuracy import AccuracyResult
+from recpilot.decision.advice import deciding, more_data_helps, placements_of, stars_of, strip_helps
 from recpilot.decision.modes import ModesResult
 from recpilot.decision.results import Advice, Result
 from recpilot.report.accuracy import about, describe_needs, plainly
-from recpilot.studies.study import Skipped
+from recpilot.report.placements import PLACES, WHERE, listed, simple_lists
+
+_CONFIRM = "Confirm it with a live test."
 
 
-def _start(result: Any) -> str:
+def _elsewhere(result: Any) -> list[str]:
+    """What to put in each placement where CF is not advised."""
+    sentences = []
+    for name, found in placements_of(result).items():
+        where, simple = WHERE[name].capitalize(), simple_lists(found)
+        if found.verdict == "no_gain":
+            sentences.append(f"{where}, {simple} do about as well.")
+        elif found.verdict == "cannot_tell":
+            sentences.append(f"{where} the data cannot tell, so for now use {simple}.")
+        if found.verdict != "helps" and found.discovery and found.discovery.verdict == "helps":
+            sentences.append("It would help there only for a list of things new to the person.")
+    if "product" not in placements_of(result):
+        if strip_helps(result):
+            sentences.append(f"For browsing, the simulated store favours {result.shopping.strip}.")
+        elif getattr(result.shopping, "verdict", None) == "no_gain":
+            sentences.append(f"For browsing, the simulated store favours {result.shopping.rival}.")
+    return sentences
+
+
+def _stars(result: Result) -> list[str]:
+    stars = stars_of(result)
+    if stars and stars.verdict == "helps":
+        return ["It also predicts ratings better."]
+    return [f"To predict ratings, go by {plainly(stars.baseline)}."] if stars else []
+
+
+def _build(result: Result) -> list[str]:
+    places = [PLACES[name] for name, own in placements_of(result).items() if own.verdict == "helps"]
     apart = isinstance(result.modes, ModesResult) and result.modes.apart
-    start = f"Start with the method that did best here ({result.accuracy.model})"
-    return start + (", and keep the search modes apart." if apart else ".")
+    return [
+        f"Build it for {listed(places)}.",
+        "The winner is the blend of collaborative filtering with the simple lists.",
+        *(["Keep the search modes apart."] if apart else []),
+        *_elsewhere(result),
+        *_stars(result),
+        _CONFIRM,
+    ]
 
 
-def _baseline(result: Any) -> str:
-    return f"go by {plainly(result.accuracy.baseline)}"
+def _strip_only(result: Any) -> list[str]:
+    strip = f"In the simulated store, {result.shopping.strip} saved time."
+    simulated = [strip] if "product" in placements_of(result) else []
+    headline = "Build the similar-products strip only."
+    return [headline, *simulated, *_elsewhere(result), *_stars(result), _CONFIRM]
 
 
-def _personal_lists(result: Any) -> tuple[str, str]:
-    if getattr(result.shopping, "verdict", None) == "no_gain":
-        pages = f"On product pages, use the winning simple store: {result.shopping.rival}."
-    else:
-        pages = "The effect on browsing is unknown."
-    return "Worth it for personal lists.", f"{_start(result)} Confirm it with a live test. {pages}"
+def _untested(result: Result) -> list[str]:
+    return [] if placements_of(result) else ["There was too little data to test lists."]
 
 
-def _collect(result: Any) -> tuple[str, str]:
-    found: AccuracyResult | Skipped = result.accuracy
-    if isinstance(found, Skipped):
-        return "Collect more data.", found.skipped
-    if found.failed and found.failed.code == "pooled_modes":
+def _collect(result: Any) -> list[str]:
+    unsettled = [
+        (own, own.failed) for own in deciding(result) if own.failed and more_data_helps(own)
+    ]
+    if not unsettled:
+        stars = result.accuracy if result.data.feedback == "explicit" else None
+        return ["Collect more data.", (stars or result.placements.home).skipped]
+    found, check = unsettled[0]
+    code, facts = check.code, check.evidence
+    if code == "long_enough":
+        wanted = f"Export at least {facts['needed']} days, and better some months."
+    elif code == "pooled_modes":
         wanted = "First assess the rows of each mode alone: that may settle it."
     elif found.needs:
         wanted = describe_needs(found.needs)
     else:
-        wanted = "A live test against the baseline, or a longer stretch of data, would settle it."
-    return "Collect more data.", f"{wanted} Meanwhile, {_baseline(result)}."
+        wanted = "It takes more people, or more items from each."
+    return ["Collect more data.", wanted, *_elsewhere(result), *_stars(result)]
 
 
-# Each takes a `Result` of which its rule holds, so the studies that the rule names have run.
-_WORDS: dict[str, Callable[[Any], tuple[str, str]]] = {
-    "build": lambda result: (
-        "Build it, and confirm with a live test.",
-        f"{_start(result)} On product pages, use {result.shopping.strip}.",
-    ),
-    "personal_lists": _personal_lists,
-    "strip_only": lambda result: (
-        "Build the similar-products strip only.",
-        f"Use {result.shopping.strip}, and confirm it with a live test.",
-    ),
-    "wait": lambda result: (
+# Each takes a `Result` of which its rule holds, and gives the headline, then the next steps.
+_WORDS: dict[str, Callable[[Any], list[str]]] = {
+    "build": _build,
+    "personal_lists": _build,
+    "strip_only": _strip_only,
+    "ratings_only": lambda result: [
+        "Worth it for predicting ratings, but not shown for lists.",
+        *_untested(result),
+        *_elsewhere(result),
+        "If lists are your aim, only a live test can justify it.",
+    ],
+    "wait": lambda result: [
         f"Wait until about {about(result.accuracy.forecast.reaches_target_at)} users.",
-        f"Until then, {_baseline(result)}.",
-    ),
-    "assess_lists": lambda result: (
-        "Don't build it to predict ratings, but test it for lists.",
-        "Taste shows in what people choose, more than in how they rate it. Assess the data again "
-        f"with --feedback implicit. To predict ratings, {_baseline(result)}.",
-    ),
-    "do_not_build": lambda result: ("Don't build it.", f"Instead, {_baseline(result)}."),
+        "By then it should pay for predicting ratings.",
+        *_elsewhere(result),
+        *_stars(result),
+    ],
+    "do_not_build": lambda result: [
+        "Don't build it." if placements_of(result) else "Don't build it to predict ratings.",
+        *_untested(result),
+        *_elsewhere(result),
+        *_stars(result),
+    ],
+    "live_test": lambda result: [
+        "Only a live test can settle it.",
+        "More data of the same kind would not.",
+        *_elsewhere(result),
+        *_stars(result),
+    ],
     "collect": _collect,
 }
 
 
 def worded_advice(advice: Advice, result: Result) -> Advice:
-    headline, next_step = _WORDS[advice.decision](result)
-    return advice.model_copy(update={"headline": headline, "next_step": next_step})
+    headline, *steps = _WORDS[advice.decision](result)
+    return advice.model_copy(update={"headline": headline, "next_step": " ".join(steps)})

@@ -61,6 +61,7 @@ class Section:
     blocks: Sequence[Block] = ()
     method: Sequence[str] = ()  # paragraphs for the method part, after all the findings
     hint: str = ""  # follows the answer, for readers who can give flags
+    study: str = ""  # its key in results.json
 
 
 def percent(fraction: float) -> str:

@@ -55,14 +55,27 @@ def outline(result: Result | DomainsResult) -> Outline:
 
 
 def _sections(result: Result) -> list[Section]:
-    sections = {name: _section(name, found) for name, found in result.studies().items()}
-    if "im" not in sections:
-        return list(sections.values())
-    # Beside Im's literal figures, say which ones are not his.
-    for name in sections.keys() & {"accuracy", "modes"}:
-        question = f"By the default protocol: {sections[name].question}"
-        sections[name] = replace(sections[name], question=question)
-    return [sections.pop("im"), *sections.values()]
+    studies = result.studies()
+    if result.placements and result.data.feedback == "implicit":
+        studies.pop("accuracy", None)  # it repeats the first placement
+    sections = [
+        replace(section, study=name)
+        for name, found in studies.items()
+        for section in _of_study(name, found)
+    ]
+    if "im" in studies:  # beside Im's literal figures, say which ones are not his
+        sections = [
+            replace(s, question=f"By the default protocol: {s.question}")
+            if s.study in ("placements", "accuracy", "modes")
+            else s
+            for s in sections
+        ]
+    return sorted(sections, key=lambda s: (s.study != "im", s.verdict == "skipped"))
+
+
+def _of_study(name: str, found: StudyResult) -> list[Section]:
+    several = getattr(words_for(name), "sections", None)
+    return several(found) if several else [_section(name, found)]
 
 
 def _section(name: str, found: StudyResult) -> Section:

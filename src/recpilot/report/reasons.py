@@ -15,10 +15,19 @@ from recpilot.studies.study import Skipped
 Sentence: TypeAlias = str | Callable[[dict[str, Any], Any], str]
 
 _REASONS: dict[str, Sentence] = {
+    "long_enough": lambda facts, _: (
+        f"But the log covers only {_duration(facts['days'])}, and a verdict needs "
+        f"{facts['needed']} days or more."
+    ),
     "conclusive": "That neither shows a gain worth having nor rules one out.",
     "control": "The data is too thin: as a check, we added a typical effect, and the test "
     "missed it.",
 }
+
+
+def _duration(days: float) -> str:
+    count, unit = (round(days * 24, 1), "hour") if days < 2 else (int(days), "day")
+    return f"{count:g} {unit}{'s' * (count != 1)}"
 
 
 def in_words(result: Result) -> Result:

@@ -26,6 +26,7 @@ class Skipped(StudyResult):
 
 
 DEFAULT_TARGET = 0.01
+LIST_TARGET = 0.05  # a smaller gain in nDCG is unlikely to repay a second system
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,5 @@ class Context:
     runner: Runner = field(default_factory=Runner)
     target: float = DEFAULT_TARGET  # the smallest useful gain, as a fraction of the baseline
     recommenders: tuple[Recommender, ...] = ()  # the team's own, beside the built-in ones
+    baselines: tuple[Recommender, ...] = ()  # what the team has now, which CF must add to
+    list_target: float = LIST_TARGET

@@ -47,6 +47,7 @@ class Comparison(Frozen):
     gain: Interval
     tested_users: int
     models: list[ModelScore]
+    placement: str | None = None  # where it describes one of the placements study
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,14 @@
 """The accuracy study, and what its curve says: critical mass, growth and the forecast."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
-from recpilot.data.likes import like_threshold
 from recpilot.data.periods import spans_time
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.frozen import Frozen
-from recpilot.recommenders.protocol import predicts_ratings
 from recpilot.running.runner import Batch
 from recpilot.stats.curves import crossing, extrapolate
 from recpilot.stats.intervals import Interval, band, paired_gains
@@ -101,12 +98,13 @@ class AccuracySettings(HoldoutSettings):
     future_share: float = Field(
         0.2, gt=0, le=0.5, description="The latest share of the rows that the time split hides"
     )
-    details: bool = Field(
-        True, description="Also find who gains, what is needed, and top-n accuracy for ratings"
-    )
+    details: bool = Field(True, description="Also find who gains, and what data is needed")
 
 
 def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> AccuracyFigures:
+    """On stars. Clicks have nothing to predict, and the placements study tests their lists."""
+    if ratings.implicit:
+        raise UnsuitableDataError("clicks")
     target, runner = context.target, context.runner
     design = HoldoutDesign.of(ratings, settings, runner.seed, context.recommenders)
     batches = {
@@ -116,23 +114,9 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
     }
     if spans_time(ratings):
         batches["time split"] = Batch(learning.time_trial, (design, settings.future_share), [(0,)])
-    if not ratings.implicit:
-        rankers = [own for own in context.recommenders if predicts_ratings(own) is False]
-        with suppress(UnsuitableDataError):  # too few people like enough items
-            lists = design.repeated(ratings.likes(like_threshold(ratings)), rankers)
-            batches["lists"] = learning.pool_trials(lists, [lists.user_count])
-
-    def run_only(names: Collection[str]) -> dict[str, LearningCurve]:
-        # A batch keeps its place, and so its random streams, whenever it runs.
-        wanted = [b if name in names else b._replace(keys=[]) for name, b in batches.items()]
-        done = zip(batches, wanted, runner.run_together("Accuracy", wanted), strict=True)
-        return {name: learning.curve_of(batch, found) for name, batch, found in done if any(found)}
-
-    later = set() if settings.details else {"lists"} & batches.keys()
-    curves = run_only(batches.keys() - later)
-    if later and curves["curve"].comparison.gain.high < target:  # the advice then turns on them
-        curves |= run_only(later)
-    curve, others = curves["curve"], {name: other.comparison for name, other in curves.items()}
+    done = zip(batches.items(), runner.run_together("Accuracy", [*batches.values()]), strict=True)
+    curves = {name: learning.curve_of(batch, found) for (name, batch), found in done if any(found)}
+    curve, later = curves["curve"], curves.get("time split")
     gain, higher_is_better = curve.comparison.gain, design.evaluator.metric.higher_is_better
 
     def detect(planted: Ratings, stage: str) -> Interval:
@@ -146,7 +130,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         **dict(curve.comparison),
         **(learning.who_gains(curve.outcomes[-1], higher_is_better) if settings.details else {}),
         target=target,
-        critical_mass=critical_mass(curve, target),
+        critical_mass=critical_mass(curve.points, target),
         gain_over_bias=over_each.get("bias"),
         gains_over_baselines=over_each,
         eligible_users=design.eligible,
@@ -159,8 +143,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         needs=positive.needs(gain, control) if control and unsettled else None,
         forecast=forecast(curve, target),
         heterogeneity=heterogeneity(curve),
-        time_split=others.get("time split"),
-        lists=others.get("lists"),
+        time_split=later and later.comparison,
         user_scores=sorted(map(tuple, curve.pair(-1).T.round(5).tolist())),
     )
 
@@ -175,17 +158,18 @@ def _gains_over_baselines(curve: LearningCurve, higher_is_better: bool) -> dict[
     }
 
 
-def critical_mass(curve: LearningCurve, target: float) -> CriticalMass | None:
+def critical_mass(points: Sequence[Point], target: float) -> CriticalMass | None:
     """Where the estimates cross the target. The band's edges give the interval."""
+    sizes = [int(point.at) for point in points]
     estimate, low, high = (
-        crossing(curve.sizes, [getattr(point.gain, end) for point in curve.points], target)
+        crossing(sizes, [getattr(point.gain, end) for point in points], target)
         for end in ("estimate", "high", "low")
     )
     if estimate is None or low is None:
         return None
-    at_most = all(point.gain.estimate >= target for point in curve.points)
+    at_most = all(point.gain.estimate >= target for point in points)
     # A band that starts above the target leaves the lower end open.
-    open_end = all(point.gain.high >= target for point in curve.points)
+    open_end = all(point.gain.high >= target for point in points)
     return CriticalMass(estimate=estimate, low=1 if open_end else low, high=high, at_most=at_most)
 
 

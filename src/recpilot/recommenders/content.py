@@ -1,0 +1,135 @@
+"""Recommenders that read the catalogue: they know nothing of which items go together."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from recpilot.arrays import Floats, Ints
+from recpilot.data.catalog import Catalog
+from recpilot.data.csr import CSR
+from recpilot.data.ids import UNKNOWN
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError
+from recpilot.frozen import Frozen
+from recpilot.kernels.profiles import add_by_profiles
+from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.protocol import Histories
+from recpilot.recommenders.weighting import AgeWeighted
+
+_WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|\w\w+"  # Chinese and Japanese put no spaces between words
+_MOST_ITEMS_A_WORD = 2000  # a commoner word costs much and says little
+
+
+class TextSimilarity(Frozen):
+    """Σ over the history of the cosine between TF-IDF vectors of the items' titles and texts.
+
+    It also lists items that nobody has chosen yet.
+
+    Example:
+        rp.TextSimilarity().fit(rp.read_ratings("saves.csv", items="articles.csv"))
+    """
+
+    name: ClassVar[str] = "similar text"
+    predicts_ratings: ClassVar[bool] = False
+
+    def fit(self, ratings: Ratings) -> "FeatureModel":
+        from scipy.sparse import diags_array
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        catalog = _catalog_of(ratings, self.name)
+        entries = catalog.ids.find(ratings.item_ids)
+        offered = entries != UNKNOWN
+        if catalog.from_log:  # it also names items that were not on sale yet
+            offered &= np.bincount(ratings.items, minlength=len(entries)) > 0
+        words = diags_array(1.0 * (entries != UNKNOWN)) @ word_counts(catalog)[entries]
+        uses = np.bincount(words[offered].indices, minlength=words.shape[1])
+        words = words[:, (uses > 0) & (uses <= _MOST_ITEMS_A_WORD)]
+        if words.nnz:
+            words = TfidfTransformer(sublinear_tf=True).fit(words[offered]).transform(words)
+        return FeatureModel(self.name, ratings, words, diags_array(1.0 * offered) @ words)
+
+
+def word_counts(catalog: Catalog) -> Any:
+    """A sparse matrix with a row an item and a column a word. A title that is the id has none."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    if "_words" not in catalog.__dict__:
+        rows = zip(catalog.ids, catalog.titles, catalog.texts, strict=True)
+        texts = [f"{'' if title == item else title} {text}" for item, title, text in rows]
+        counter = HashingVectorizer(token_pattern=_WORD, norm=None, alternate_sign=False)
+        counts = counter.transform(texts)
+        catalog.__dict__["_words"] = counts[:, np.unique(counts.indices)]
+    return catalog.__dict__["_words"]
+
+
+class BestSellers(AgeWeighted):
+    """The best sellers of the history's categories, or of its values of another attribute.
+
+    score = Σ over groups of (the history's weight in the group) × (the item's share of the group).
+
+    Parameters:
+        by: the groups are alike in all of these. Each is "category", or a column of the catalogue.
+        half_life: days in which a sale's weight halves. By default age does not count.
+
+    Example:
+        rp.BestSellers(by=["category", "brand"]).fit(orders).recommend(["tea"])
+    """
+
+    predicts_ratings: ClassVar[bool] = False
+
+    by: tuple[str, ...] = ("category",)
+
+    @property
+    def name(self) -> str:
+        return f"best sellers by {' and '.join(self.by)}"
+
+    def fit(self, ratings: Ratings) -> "FeatureModel":
+        from scipy.sparse import csr_array
+
+        items, groups = self._groups(_catalog_of(ratings, self.name), ratings)
+        clicks, width = self.weighted(ratings), len(ratings.item_ids)
+        sold = np.bincount(clicks.items, clicks.values, width)[items]
+        # An item that never sold still belongs to its group, if it is known to be on sale.
+        sales = sold + 1e-3 * (not (ratings.catalog and ratings.catalog.from_log))
+        shares = sales / np.maximum(np.bincount(groups, sales), 1e-300)[groups]
+        shape = width, groups.max(initial=0) + 1
+        parts = 1 / np.bincount(items)[items]
+        members, offers = (csr_array((v, (items, groups)), shape) for v in (parts, shares))
+        return FeatureModel(self.name, ratings, members, offers)
+
+    def _groups(self, catalog: Catalog, ratings: Ratings) -> tuple[Ints, Ints]:
+        if unknown := [name for name in self.by if name not in ("category", *catalog.attributes)]:
+            raise InputError(f"The catalogue has no attribute {unknown[0]!r}.")
+        others = [catalog.attributes[name] for name in self.by if name != "category"]
+        numbers: dict[tuple[str, ...], int] = {}
+        cells = [
+            (item, numbers.setdefault((category, *values), len(numbers)))
+            for item, entry in enumerate(catalog.ids.find(ratings.item_ids).tolist())
+            if entry != UNKNOWN and all(values := [column[entry] for column in others])
+            for category in (catalog.categories[entry] if "category" in self.by else ("",))
+        ]
+        items, groups = np.array(cells, np.int64).reshape(-1, 2).T
+        return items, groups
+
+
+class FeatureModel(ListModel):
+    """score = history @ features @ offersᵀ, for two sparse matrices with a row an item."""
+
+    def __init__(self, name: str, ratings: Ratings, features: Any, offers: Any) -> None:
+        super().__init__(name, ratings)
+        self.features, self.offers = CSR.of(features), CSR.of(offers.T)
+
+    def add_scores(self, histories: Histories, scores: Floats) -> None:
+        add_by_profiles(histories.rated[:], self.features[:], self.offers[:], scores)
+
+    def score_all(self, histories: Histories) -> Floats:
+        scores = np.zeros((histories.rated.height, len(self.ratings.item_ids)))
+        self.add_scores(histories, scores)
+        scores[scores == 0] = np.nan
+        return scores
+
+
+def _catalog_of(ratings: Ratings, name: str) -> Catalog:
+    if ratings.catalog is None:
+        raise InputError(f"The model {name!r} needs a catalogue. Give one as `items`.")
+    return ratings.catalog

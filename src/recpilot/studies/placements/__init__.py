@@ -1,0 +1,1 @@
+"""What collaborative filtering adds on the home page, the product page and in the cart."""

@@ -1,0 +1,232 @@
+"""The placements study: the same lists with CF and without, on visits that came later."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+from pydantic import Field
+
+from recpilot.data.likes import like_threshold
+from recpilot.data.planting import with_favourite_groups
+from recpilot.data.ratings import Ratings
+from recpilot.data.revenue import revenue_of
+from recpilot.data.visits import DAY, Visits
+from recpilot.errors import InputError, UnsuitableDataError
+from recpilot.evaluation.duplicates import duplicate_users
+from recpilot.evaluation.rolling import RollingSplitter, sources
+from recpilot.frozen import Frozen
+from recpilot.recommenders.external import learns_from_others
+from recpilot.recommenders.protocol import name_of, predicts_ratings
+from recpilot.recommenders.queries import Timelines, visits_of
+from recpilot.recommenders.signals import Placement
+from recpilot.recommenders.system import Training
+from recpilot.running.runner import Outcome, Runner
+from recpilot.seeds import stream
+from recpilot.stats.verdicts import evidence_needed, helps, roughly
+from recpilot.studies.accuracy.curve import Point
+from recpilot.studies.accuracy.study import critical_mass
+from recpilot.studies.controls import TYPICAL_TASTE, Control, Needs
+from recpilot.studies.placements.design import system_for
+from recpilot.studies.placements.figures import (
+    PeriodGain,
+    PlacementFigures,
+    PlacementsFigures,
+    SignalScore,
+    Systems,
+    TaskFigures,
+)
+from recpilot.studies.placements.gains import VisitScores, joined
+from recpilot.studies.placements.trials import RollingTest
+from recpilot.studies.study import Context, Skipped
+
+_POOLS = 2, 4, 6, 8  # the curve's models learn from one in 2 ** pool of the people
+_FEWEST_IN_POOL = 30
+_CURVE_VISITS = 400  # in a period
+_SHORT_TEST = 2  # periods, for the curve and the control
+
+
+class PlacementsSettings(Frozen):
+    periods: int = Field(4, ge=4, le=24, description="Consecutive periods that are tested")
+    test_visits: int = Field(1200, ge=50, le=50_000, description="The most visits in a period")
+    list_length: int = Field(10, ge=1, le=100, description="The n of top-n lists")
+    details: bool = Field(True, description="Also find the gain with fewer users")
+
+
+def run(ratings: Ratings, context: Context, settings: PlacementsSettings) -> PlacementsFigures:
+    runner, target = context.runner, context.list_target
+    like = None if ratings.implicit else like_threshold(ratings)
+    visits, duplicates = _without_duplicates(visits_of(ratings.events, like))
+    splitter = RollingSplitter.of(visits, settings.periods, stream(runner.seed, "held out"))
+    roles = list(_own_roles(context, splitter, ratings.implicit))
+    systems, skipped = {}, {}
+    for name in get_args(Placement):
+        try:
+            systems[name] = system_for(name, splitter, like, roles)
+        except UnsuitableDataError as why:
+            skipped[name] = Skipped(code=why.code, evidence=why.evidence)
+    test = RollingTest(
+        splitter,
+        Timelines(splitter.visits),
+        systems,
+        (*context.baselines, *context.recommenders),
+        settings.list_length,
+        settings.test_visits,
+        runner.seed,
+    )
+    [outcomes] = test.run(runner, "Placements") if systems else [{}]
+    users = int(np.count_nonzero(ratings.by_user.lengths))
+    found = {name: _figures(test, name, own, target, users) for name, own in outcomes.items()}
+    found = _with_controls(found, test, runner)
+    if settings.details:
+        # For clicks, the accuracy key and `compare` show the first placement's curve.
+        drawn = [
+            n
+            for k, n in enumerate(found)
+            if helps(found[n].gain, target) or (k == 0 and like is None)
+        ]
+        found |= _with_curves({name: found[name] for name in drawn}, test, runner, users)
+    return PlacementsFigures(
+        held_out=splitter.held_out,
+        list_length=settings.list_length,
+        like=like,
+        duplicate_users=duplicates,
+        **found,
+        **skipped,
+    )
+
+
+def _without_duplicates(visits: Visits) -> tuple[Visits, int]:
+    copies = duplicate_users(Training(visits).rows("people"))
+    keep = ~np.isin(visits.people, copies)
+    return visits.where(keep[visits.numbers]) if len(copies) else visits, len(copies)
+
+
+def _own_roles(
+    context: Context, splitter: RollingSplitter, implicit: bool
+) -> Iterator[tuple[str, bool]]:
+    """The team's models that can make lists, and whether each is CF.
+
+    One that never looks at other people is a rival, whichever way it was entered.
+    """
+    for model in context.baselines:
+        if implicit or not predicts_ratings(model):
+            yield name_of(model), False
+    for model in context.recommenders:
+        if implicit or not predicts_ratings(model):
+            clicks = Training(splitter.train(0)).rows("people")
+            # A model for stars need not cope with likes.
+            with suppress(*() if implicit else (InputError,)):
+                yield name_of(model), not len(clicks) or learns_from_others(model, clicks)
+
+
+def _figures(
+    test: RollingTest, name: Placement, outcomes: Sequence[Outcome], target: float, users: int
+) -> PlacementFigures:
+    splitter, system, scores = test.splitter, test.systems[name], VisitScores.of(outcomes)
+    visits, forward = splitter.visits, splitter.held_out == "later"
+    first, last = np.nanmin(visits.times), np.nanmax(visits.event_times)
+    cuts = [*splitter.cuts[1:-1].tolist(), float(last)] if forward else [None] * len(splitter.cuts)
+    within = visits.times >= splitter.cuts[1]
+    covered = within & (sources(name, visits, system.chosen).lengths > 0)
+    revenue = revenue_of(visits.events)
+    paid = np.bincount(visits.numbers, revenue) if revenue is not None else np.zeros(len(visits))
+
+    def task(own: VisitScores) -> dict[str, Any]:
+        whole = own.gain()
+        # More users narrow the interval only while all are tested and the periods agree.
+        narrows = len(scores) == covered.sum() and not own.unsteady()
+        times = max(evidence_needed(whole.gain, target), 1.25)
+        needs = Needs(users=roughly(users * times), basis="interval") if narrows else None
+        days = (last - first) / DAY if forward else None
+        return dict(whole) | {"target": target, "days": days, "needs": needs}
+
+    new = _discovery(outcomes)
+    hits = (scores.scores > 0).mean(axis=1)
+    without, with_cf = map(system.weighted, outcomes[-1]["weights"])
+    alone = np.sum([outcome["signals"] for outcome in outcomes], axis=0) / len(scores)
+    return PlacementFigures(
+        **task(scores),
+        hits_with_cf=hits[1],
+        hits_without_cf=hits[0],
+        tested_people=len(np.unique(scores.people)),
+        visit_share=covered.sum() / within.sum(),
+        revenue_covered=paid[covered].sum() / paid[within].sum() if paid[within].any() else None,
+        revenue_share=VisitScores.of(outcomes, "revenue").share_of(joined(outcomes, "paid")),
+        periods=[
+            PeriodGain(**dict(VisitScores.of([own]).gain()), start=start, end=end)
+            for own, start, end in zip(outcomes, cuts, cuts[1:], strict=False)
+        ],
+        by_history=scores.by_history(joined(outcomes, "history")),
+        discovery=TaskFigures(**task(new)) if len(np.unique(new.people)) > 1 else None,
+        signals=[
+            SignalScore(model=s.model, settings=s.settings, clue=s.clue, cf=s.cf, score=score)
+            for s, score in zip(system.signals, alone, strict=True)
+            if s.clue != "seen"
+        ],
+        systems=Systems(without_cf=without, with_cf=with_cf),
+    )
+
+
+def _discovery(outcomes: Sequence[Outcome]) -> VisitScores:
+    return VisitScores.of(outcomes, "discovery").where(joined(outcomes, "discovering") > 0)
+
+
+def _only(test: RollingTest, names: Collection[Placement]) -> RollingTest:
+    return replace(test, systems={name: test.systems[name] for name in names})
+
+
+def _with_controls(
+    found: Mapping[Placement, PlacementFigures], test: RollingTest, runner: Runner
+) -> dict[Placement, PlacementFigures]:
+    """Where a gain is about to be ruled out: the same test, with taste planted in the log.
+
+    The repeats stay as they were, so the planted taste can show only on items new to the person.
+    """
+
+    def doubted(task: TaskFigures | None) -> bool:
+        return bool(task and task.gain.high < task.target and not helps(task.gain, task.target))
+
+    names = [name for name, own in found.items() if doubted(own) or doubted(own.discovery)]
+    if not names:
+        return dict(found)
+    taste = TYPICAL_TASTE["clicks"]
+    visits = with_favourite_groups(test.splitter.visits, taste, stream(test.seed, "planted"))
+    planted = replace(
+        _only(test, names),
+        splitter=replace(test.splitter, visits=visits),
+        timelines=Timelines(visits),
+        wanted=("discovery",),
+    )
+    # Where the last periods hold enough visits, they are test enough.
+    ample = all(found[name].periods[-1].tested_visits == test.queries for name in names)
+    [outcomes] = planted.run(runner, "Placements: positive control", _SHORT_TEST if ample else None)
+    updated = dict(found)
+    for name, own in outcomes.items():
+        if len(np.unique((scores := _discovery(own)).people)) > 1:
+            gain, new = scores.pooled().gain().gain, found[name].discovery
+            update = {
+                "control": Control(taste=taste, gain=gain, passed=helps(gain, found[name].target))
+            }
+            discovery = {"discovery": new and new.model_copy(update=update)}
+            updated[name] = found[name].model_copy(update=update | discovery)
+    return updated
+
+
+def _with_curves(
+    found: Mapping[Placement, PlacementFigures], test: RollingTest, runner: Runner, users: int
+) -> dict[Placement, PlacementFigures]:
+    pools = [pool for pool in _POOLS if users >> pool >= _FEWEST_IN_POOL]
+    smaller = replace(_only(test, found), queries=min(test.queries, _CURVE_VISITS), wanted=("all",))
+    runs = smaller.run(runner, "Placements: fewer users", _SHORT_TEST, pools) if found else []
+    updated = {}
+    for name, own in found.items():
+        points = [
+            Point(at=users >> pool, gain=VisitScores.of(outcomes[name]).pooled().gain().gain)
+            for pool, outcomes in zip(pools, runs, strict=True)
+        ]
+        curve = [*reversed(points), Point(at=users, gain=own.gain)]
+        mass = critical_mass(curve, own.target)
+        updated[name] = own.model_copy(update={"curve": curve, "critical_mass": mass})
+    return updated

@@ -1,0 +1,173 @@
+"""The rolling evaluation: fit before each period, tune on the one before, and score its visits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.csr import CSR
+from recpilot.evaluation.ranking import list_quality
+from recpilot.evaluation.rolling import RollingSplitter, trials
+from recpilot.recommenders.blend import DEPTH, Shortlists, alone, tune
+from recpilot.recommenders.protocol import Recommender
+from recpilot.recommenders.queries import Timelines
+from recpilot.recommenders.signals import Placement
+from recpilot.recommenders.system import System, SystemModel, Training
+from recpilot.running.runner import Key, Outcome, Runner
+from recpilot.seeds import stream
+
+Task: TypeAlias = Literal["all", "discovery"]
+_FEWEST_TO_TUNE = 50  # queries; a smaller group of people shares the weights of all
+
+
+@dataclass(frozen=True)
+class RollingTest:
+    splitter: RollingSplitter
+    timelines: Timelines
+    systems: Mapping[Placement, System]  # with all signals, and no weights yet
+    own: Sequence[Recommender]
+    length: int
+    queries: int  # the most in a period
+    seed: int
+    wanted: tuple[Task, ...] = ("all", "discovery")
+
+    def tasks(self, name: Placement, asked: "Asked") -> list["Asked"]:
+        """Those that differ: where lists hold no repeats, everything is a discovery."""
+        wanted = self.wanted if self.systems[name].repeats else self.wanted[:1]
+        return [asked.discovery() if task == "discovery" else asked for task in wanted]
+
+    def run(
+        self, runner: Runner, stage: str, periods: int | None = None, pools: Sequence[int] = (0,)
+    ) -> list[dict[Placement, list[Outcome]]]:
+        """For each pool and placement, the scores in each period, or in the last `periods`.
+
+        Models learn from one in 2 ** pool of the people.
+        """
+        last = len(self.splitter.cuts) - 2
+        first = last - (periods or last)
+        keys: list[Key] = [
+            (pool, period) for pool in pools for period in range(last, first - 1, -1)
+        ]
+        found = dict(zip(keys, runner.run(stage, shortlist_trial, self, keys), strict=True))
+        places, tested = range(len(self.systems)), range(first + 1, last + 1)
+        keys = [(pool, period, n) for pool in pools for n in places for period in tested]
+        scores = iter(runner.run(f"{stage}: scoring", _scoring_trial, (self, found), keys))
+        return [{name: [next(scores) for _ in tested] for name in self.systems} for _ in pools]
+
+
+class Asked(NamedTuple):
+    """One placement's queries in one period."""
+
+    shortlists: Shortlists
+    targets: CSR
+    new: Bools  # of each target: whether the person had never met it
+    people: Ints
+    history: Ints  # the items that each had met on earlier visits
+
+    def packed(self, name: str) -> Outcome:
+        arrays = *self.shortlists, *self.targets, *self[2:]
+        return {f"{name} {place}": array for place, array in enumerate(arrays)}
+
+    @classmethod
+    def unpacked(cls, name: str, outcome: Outcome) -> "Asked":
+        arrays = [outcome[f"{name} {place}"] for place in range(11)]
+        return cls(Shortlists(*arrays[:5]), CSR(*arrays[5:8]), *arrays[8:])
+
+    def discovery(self) -> "Asked":
+        """Lists of items that are new to the person, and should hold such items."""
+        found = self.shortlists
+        found = found.where(~found.seen) if found.seen.any() else found
+        return self._replace(shortlists=found, targets=self.targets.where(self.new))
+
+    def gains(self, length: int) -> Floats:
+        """What each row of the shortlists would add to its nDCG in the first place."""
+        queries, wanted = self.shortlists.queries, np.clip(self.targets.lengths, 1, length)
+        ideal = np.cumsum(1 / np.log2(np.arange(length) + 2))[wanted - 1]
+        gains: Floats = _among(queries, self.shortlists.items, self.targets) / ideal[queries]
+        return gains
+
+
+def shortlist_trial(test: RollingTest, key: Key, rng: np.random.Generator) -> Outcome:
+    """The key is (pool, period)."""
+    (pool, period), splitter = key, test.splitter
+    train, later = splitter.train(period), splitter.test(period)
+    if pool:
+        inside = stream(test.seed, "pool").random(splitter.visits.people.max() + 1) < 0.5**pool
+        inside[train.people[0]] = True  # somebody must be left
+        train = train.where(inside[train.people[train.numbers]])
+    training = Training(train, test.own)
+    outcome: Outcome = {}
+    for name, system in test.systems.items():
+        rng = stream(test.seed, "queries", name, period)
+        queries, targets = trials(name, later, test.timelines, system.chosen, test.queries, rng)
+        found = SystemModel(system, training).shortlists(queries, max(DEPTH, test.length))
+        new = ~_among(targets.rows, targets.columns, queries.seen)
+        history = queries.clue("history", None, system.chosen, False).rated.lengths
+        asked = Asked(found, targets, new, queries.people, np.maximum(history, queries.returning))
+        outcome |= asked.packed(name)
+        if period < len(splitter.cuts) - 2:
+            outcome[name] = np.array(
+                [_tuned(system, own, test.length) for own in test.tasks(name, asked)]
+            )
+    return outcome
+
+
+def _among(rows: Ints, items: Ints, table: CSR) -> Bools:
+    keys = np.sort(np.append((table.rows.astype(np.int64) << 32) | table.columns, 2**62))
+    wanted = (rows.astype(np.int64) << 32) | items
+    found: Bools = keys[np.searchsorted(keys, wanted)] == wanted
+    return found
+
+
+def _tuned(system: System, asked: Asked, length: int) -> Floats:
+    """(Without CF, with it) × `System.weights`."""
+    simple, gains = np.array([not signal.cf for signal in system.signals]), asked.gains(length)
+
+    def pair(keep: Bools) -> tuple[Floats, Floats]:
+        own = asked.shortlists if keep.all() else asked.shortlists.where(keep)
+        without = tune(own, gains[keep], simple, length)
+        if not own.terms[:, ~simple].any():
+            return without, without
+        return without, tune(own, gains[keep], simple | True, length, rival=without)
+
+    returning = asked.history > 0
+    if min(np.bincount(returning[asked.targets.lengths > 0], minlength=2)) < _FEWEST_TO_TUNE:
+        pairs = [pair(np.ones(len(gains), bool))] * 2
+    else:
+        pairs = [pair(returning[asked.shortlists.queries] == group) for group in (0, 1)]
+    return np.array(pairs).swapaxes(0, 1)
+
+
+def _scoring_trial(
+    shared: tuple[RollingTest, dict[Key, Outcome]], key: Key, rng: np.random.Generator
+) -> Outcome:
+    """The key is (pool, period, the placement's place). Tables have a row a system."""
+    (test, outcomes), (pool, period, place) = shared, key
+    name, length = list(test.systems)[place], test.length
+    asked, weights = Asked.unpacked(name, outcomes[pool, period]), outcomes[pool, period - 1][name]
+    width, tasks = len(test.splitter.visits.events.item_ids), test.tasks(name, asked)
+
+    def credit(task: Asked, weights: Floats) -> Floats:
+        found, targets = task.shortlists, task.targets
+        lists = found.lists(found.scores(weights, task.history > 0), length)
+        relevant = targets._replace(values=np.ones(len(targets.values)))
+        return list_quality(lists, relevant, length, width).credit
+
+    credits = [
+        [credit(task, own) for own in pair] for task, pair in zip(tasks, weights, strict=True)
+    ]
+    first, targets, new = tasks[0].shortlists, tasks[0].targets, tasks[-1].targets
+    gains, count = tasks[0].gains(length), first.terms.shape[1]
+    return {
+        "ndcg": np.array([targets.sums(own) for own in credits[0]]),
+        "revenue": np.array([targets.sums((own > 0) * targets.values) for own in credits[0]]),
+        "paid": targets.sums(targets.values),
+        "discovery": np.array([new.sums(own) for own in credits[-1]]),
+        "discovering": new.lengths > 0,
+        "people": asked.people,
+        "history": asked.history,
+        "weights": weights[0],
+        "signals": np.array([first.quality(alone(s, count), gains, length) for s in range(count)]),
+    }
