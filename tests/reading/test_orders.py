@@ -192,10 +192,10 @@ def test_the_digest_covers_the_log_but_not_its_order(read):
     ("name", "items", "events", "visits", "kinds"),
     [
         ("online-retail/orders.csv.xz", None, 528_099, 19_785, {Kind.PURCHASE}),
-        ("groceries/purchases.csv.gz", None, 38_765, None, {Kind.UNSTATED}),
+        ("groceries/purchases.csv.gz", None, 38_765, 14_963, {Kind.UNSTATED}),
         ("eshop-2008/views.csv.gz", "eshop-2008/items.csv", 165_474, 24_026, {Kind.UNSTATED}),
-        ("rees46-sample/events.csv.gz", None, 17_434, 5066, {1, 2, 3}),
-        ("gowalla/test.csv.gz", None, 217_242, None, {Kind.UNSTATED}),
+        ("rees46-sample/events.csv.gz", None, 17_434, 5067, {1, 2, 3}),  # one session has two users
+        ("gowalla/test.csv.gz", None, 217_242, 29_858, {Kind.UNSTATED}),
     ],
 )
 def test_real_logs_read_with_no_flags(read, real_data, name, items, events, visits, kinds):

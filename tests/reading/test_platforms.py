@@ -4,6 +4,7 @@ import json
 import pytest
 from reading import platform_forms
 
+import recpilot
 from recpilot.data.events import Kind
 from recpilot.reading.ratings import read_ratings
 
@@ -29,6 +30,16 @@ def test_every_platform_gives_the_same_events(bought, seed):
         assert bought(found, "visits", "times", "quantities", "prices", "kinds") == expected, form
         digests.add(found.digest())
         assert len(digests) == 1, form
+
+
+def test_every_platform_gives_the_same_verdict():
+    orders = platform_forms.generate(0, 240)
+    forms = dict(platform_forms.FORMS)
+    logs = [read_as(form, orders) for form in forms.values()]
+    assert len({log.digest() for log in logs}) == 1  # so any two may stand for all
+    first, second = (recpilot.assess(log, studies=["placements"]).placements for log in logs[:2])
+    assert first.cart.verdict == "helps"
+    assert first == second
 
 
 def test_woocommerces_report_of_orders(read, bought):

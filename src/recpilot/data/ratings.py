@@ -161,6 +161,8 @@ class Ratings:
         return digest.hexdigest()
 
     def summary(self) -> Summary:
+        from recpilot.data.visits import Visits
+
         log = self if self._log is None else self._log
         users = int(np.count_nonzero(self.by_user.lengths))
         rated = np.bincount(self.items, minlength=len(self.item_ids)) > 0
@@ -179,7 +181,7 @@ class Ratings:
             catalog=None if self.catalog is None else self._match(self.catalog, rated),
             account=self.account,
             events=len(log) + (0 if self.implicit or log is self else len(self)),
-            visits=_count_visits(self.events) if self.implicit else None,
+            visits=len(Visits.of(self.events)) if self.implicit else None,
             period=_span(self.times, log.times),
         )
 
@@ -244,7 +246,3 @@ def _by_user(ratings: Ratings) -> CSR:
 
 def _by_item(ratings: Ratings) -> CSR:
     return ratings.by_user.transposed(len(ratings.item_ids))
-
-
-def _count_visits(events: "Events") -> int | None:
-    return None if events.visits is None else len(np.unique(events.visits[events.visits >= 0]))
