@@ -7,6 +7,7 @@ import pytest
 from example_files import write_example
 
 from recpilot.cli.app import main
+from recpilot.report.folder import write_files
 
 QUICK = "[accuracy]\ndraws = 1\ndetails = false\n[modes]\ndraws = 1\ndetails = false\n"
 
@@ -118,10 +119,25 @@ def test_bad_input_exits_with_one_message(run, tmp_path, content, command, words
     assert not (tmp_path / "recpilot-out").exists()
 
 
+@pytest.mark.parametrize("name", ["results.json", "report.html", "accuracy_users.csv"])
+def test_a_users_own_file_is_refused_before_the_work(run, tmp_path, name):
+    (tmp_path / name).write_bytes(own := (tmp_path / "ratings.csv").read_bytes())
+    code, _, err = run(f"assess {name} --out .")
+    assert (code, (tmp_path / name).read_bytes()) == (2, own)
+    assert err.startswith(f"Error: {name} could be replaced")  # no stage came before it
+
+
+def test_the_terminal_keeps_joiners_and_drops_controls(run, tmp_path):
+    word = "می\u200cخواهم👩\u200d💻"
+    (tmp_path / "ratings.csv").rename(tmp_path / f"{word}\x1b\u202e.csv")
+    for ending in (".csv", ".absent"):
+        shown = "".join(run(f"inspect {word}\x1b\u202e{ending}")[1:])
+        assert f"{word}  {ending}" in shown
+
+
 def test_ctrl_c_leaves_earlier_output_whole(tmp_path):
     write_example(tmp_path, users=2000)
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/results.json").write_text("earlier")
+    write_files(tmp_path / "out", {"results.json": "earlier"})
     command = [sys.executable, "-m", "recpilot", "assess", "ratings.csv", "--out", "out"]
     with subprocess.Popen(
         command,

@@ -78,14 +78,14 @@ def test_saving_again_removes_stale_tables_and_nothing_else(result, tmp_path):
 def test_a_failed_save_leaves_earlier_output_whole(result, tmp_path, monkeypatch):
     result.save(tmp_path)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    write = Path.write_text
+    write = Path.write_bytes
 
     def full_disk(path, *arguments, **options):
         if path.name == "results.json":
             raise OSError(28, "No space left on device")
         return write(path, *arguments, **options)
 
-    monkeypatch.setattr(Path, "write_text", full_disk)
+    monkeypatch.setattr(Path, "write_bytes", full_disk)
     with pytest.raises(rp.InputError, match="No space"):
         result.model_copy(update={"modes": None}).save(tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

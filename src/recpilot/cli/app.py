@@ -9,6 +9,7 @@ import typer
 
 import recpilot
 from recpilot.cli.inspect import inspect
+from recpilot.cli.running import printable
 from recpilot.cli.serve import estimate, serve
 from recpilot.cli.studies import accuracy, assess, compare, demo, modes, report, shopping
 from recpilot.errors import InputError
@@ -46,7 +47,7 @@ def main() -> None:
     try:
         app(prog_name="recpilot")
     except InputError as error:
-        message = "".join(c if c.isprintable() or c == "\n" else " " for c in str(error))
+        message = "\n".join(map(printable, str(error).split("\n")))
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(_BAD_INPUT)
     except SystemExit as stop:

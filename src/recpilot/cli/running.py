@@ -1,5 +1,6 @@
 """What every study command does: show progress, save, and print."""
 
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -55,21 +56,29 @@ if TYPE_CHECKING:
     from recpilot.report.saving import Assessment, Domains
 
 DEFAULT_OUT = Path("recpilot-out")
+# Invisible, but part of a word or an emoji: the two joiners, and the tags that spell a flag.
+_SPELLING = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
+
+
+def printable(line: str) -> str:
+    """Control characters from a user's file must not reach a terminal."""
+    return "".join(c if c.isprintable() or _SPELLING.match(c) else " " for c in line)
 
 
 def say(text: str, indent: str = "") -> None:
-    """Wrap for a terminal. Control characters from a user's file must not reach it."""
+    """Wrap for a terminal."""
     width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 100_000
     for line in text.split("\n"):
-        plain = "".join(char if char.isprintable() else " " for char in line)
-        print(textwrap.fill(plain, width, subsequent_indent=indent, break_on_hyphens=False))
+        print(
+            textwrap.fill(printable(line), width, subsequent_indent=indent, break_on_hyphens=False)
+        )
 
 
 def run_study(
     study: Callable[..., "Assessment | Domains"], flags: StudyFlags, **settings: Any
 ) -> None:
     """Call `study` with the options of `recpilot.assess`."""
-    from recpilot.report.saving import check_writable
+    from recpilot.report.folder import check_writable
 
     recommenders = [load_recommender(name) for name in flags.recommender or ()]
     baselines = [load_recommender(name, "--baseline") for name in flags.baseline or ()]

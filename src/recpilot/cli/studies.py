@@ -140,7 +140,7 @@ def report(
     ] = None,
 ) -> None:
     """Draw the report again from saved results."""
-    from recpilot.report.saving import REPORT, write_files
+    from recpilot.report.folder import REPORT, write_files
 
     result = recpilot.load_results(results)
     folder = out or (results if results.is_dir() else results.parent)

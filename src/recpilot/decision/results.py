@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
+from pydantic import Field
+
 from recpilot.data.ratings import Ratings
 from recpilot.data.summary import Summary
 from recpilot.decision.accuracy import AccuracyResult
@@ -115,7 +117,7 @@ class DomainsResult(StudyResult):
     """Domains side by side, at the size of the smallest."""
 
     format_version: Literal[2] = 2
-    domains: dict[str, Result]
+    domains: dict[str, Result] = Field(min_length=1)
     common_size: int | None = None
     gains_at_common_size: dict[str, Interval] = {}
     differences: list[DomainGap] = []

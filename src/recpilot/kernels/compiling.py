@@ -4,20 +4,35 @@ numba's cache misses edits to other files, so a kernel calls only its own file a
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
+_UNUSABLE = OSError, EOFError, UnpicklingError
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """A full disk, or another user's or a damaged file, costs a compilation and not the run."""
+
+    def load_overload(self, *key: Any) -> Any:
+        with suppress(*_UNUSABLE):
+            return super().load_overload(*key)
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(*_UNUSABLE):
+            super().save_overload(*entry)
 
 
 def _compile(function: F, **options: Any) -> F:
     # Serial and without the GIL: numba's own threads can abort a server or a forked child.
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable cache folder
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no writable cache folder
+        compiled._cache = _OptionalCache(function)  # as `cache=True` does with numba's own
+    return cast(F, compiled)
 
 
 def kernel(function: F) -> F:

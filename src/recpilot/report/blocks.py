@@ -16,6 +16,10 @@ class Series:
     y: Sequence[float] | Sequence[Interval]
     dashed: bool = False
 
+    def __post_init__(self) -> None:
+        if len(self.x) != len(self.y):
+            raise ValueError(f"{self.name} has {len(self.x)} places for {len(self.y)} values")
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -44,7 +44,10 @@ def draw(chart: Chart) -> str:
         count = len(chart.series)
         columns = 2 if all(len(series.name) < 22 for series in chart.series) else 1
         height = 0.8 + len(names) * (0.3 + 0.08 * count) if names else 2.9
-        height += 0.24 * -(-count // columns) * (count > 1)
+        # A file's name can be one long word, and what tells two apart may be at its end.
+        labels = ["\n".join(textwrap.wrap(series.name, 36)) for series in chart.series]
+        lines = -(-count // columns) + sum(label.count("\n") for label in labels)
+        height += 0.24 * lines * (count > 1)
         figure = Figure((_WIDTH, height), layout="constrained")
         axes = figure.subplots()
         if names:
@@ -54,7 +57,6 @@ def draw(chart: Chart) -> str:
         _values_axis(axes, chart, across=bool(names))
         if count > 1:
             handles: list[Any] = list(axes.containers if names else axes.lines[:count])
-            labels = [series.name for series in chart.series]
             figure.legend(handles[-count:], labels, loc="outside lower center", ncols=columns)
         text = io.StringIO()
         figure.savefig(

@@ -2,9 +2,6 @@
 
 import html
 import json
-import os
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,10 +11,9 @@ from recpilot.decision.results import FORMAT_VERSION, DomainsResult, Result, mig
 from recpilot.errors import InputError
 from recpilot.frozen import explain
 from recpilot.report.data import cautions, one_line
+from recpilot.report.folder import REPORT, RESULTS, write_files
 from recpilot.report.outline import VERDICT_WORDS, outline, render
 from recpilot.studies.study import Records
-
-RESULTS, REPORT = "results.json", "report.html"
 
 
 class _Presentable:
@@ -37,12 +33,8 @@ class _Presentable:
         """Write report.html, results.json and the tables as CSV. Returns the report's path."""
         folder = Path(folder)
         files = {f"{name}.csv": _csv(rows) for name, rows in self._result.tables().items()}
-        stale: set[str] = set()
-        with suppress(InputError):
-            stale = {f"{name}.csv" for name in load_results(folder / RESULTS).tables()} - set(files)
-        write_files(folder, files | {REPORT: self.to_html(), RESULTS: self.to_json()})
-        for name in stale:
-            (folder / name).unlink(missing_ok=True)
+        files |= {REPORT: self.to_html(), RESULTS: self.to_json()}
+        write_files(folder, files, only_these=True)
         return folder / REPORT
 
     def __str__(self) -> str:
@@ -84,32 +76,13 @@ def load_results(path: str | Path) -> Assessment | Domains:
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}. Upgrade recpilot to open it.")
     try:
-        return (Domains if "domains" in saved else Assessment).model_validate(migrated(saved))
-    except (AttributeError, KeyError, TypeError) as error:  # too damaged to migrate
-        raise InputError(f"{path} is damaged: {error}") from None
+        result = (Domains if "domains" in saved else Assessment).model_validate(migrated(saved))
+        outline(result)  # parts can be well formed and still not fit together
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {str(explain(error))[:300]}") from None
-
-
-def check_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write to {folder}: {nearest} is not a writable folder.")
-
-
-def write_files(folder: Path, files: dict[str, str]) -> None:
-    """No earlier file is replaced before all the new ones are whole on disk."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".recpilot-", dir=folder) as staging:
-            for name, text in files.items():
-                # The mark makes spreadsheets read UTF-8.
-                encoding = "utf-8-sig" if name.endswith(".csv") and not text.isascii() else "utf-8"
-                (Path(staging) / name).write_text(text, encoding, newline="")
-            for name in files:
-                (Path(staging) / name).replace(folder / name)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: a part of it is empty or missing.") from error
+    return result
 
 
 def _csv(rows: Records) -> str:
