@@ -4,6 +4,7 @@ from contextvars import copy_context
 
 import pytest
 
+from recpilot.kernels import threads
 from recpilot.kernels.threads import BUDGET, CoreBudget, in_blocks
 
 
@@ -59,3 +60,23 @@ def test_a_stopped_crew_starts_no_further_block():
     with pytest.raises(CancelledError):
         with_budget(budget, stop, 10, 1)
     assert started == [0]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "6400000 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(threads, "_CGROUP", tmp_path)
+    monkeypatch.setattr(threads.os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert threads.cores.__wrapped__() == expected

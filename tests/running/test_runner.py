@@ -101,9 +101,14 @@ class TestResuming:
 class TestCluster:
     @pytest.fixture
     def cluster(self, tmp_path):
-        """A real scheduler and two worker processes, on loopback."""
+        """A real scheduler, which cannot import recpilot, and two workers, on loopback."""
         distributed = pytest.importorskip("distributed")
-        dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+        file, start = (
+            tmp_path / "scheduler.json",
+            "import runpy; runpy.run_module('dask', {}, '__main__')",
+        )
+        worker = [sys.executable, "-c", start, "worker", "--no-nanny", "--nthreads", "1"]
+        blocked = f"import sys; sys.modules['recpilot'] = None; {start}"
         common = [
             "--host",
             "127.0.0.1",
@@ -113,32 +118,33 @@ class TestCluster:
             "--scheduler-file",
             file,
         ]
-        commands = [
-            ["scheduler", "--port", "0"],
-            *[["worker", "--no-nanny", "--nthreads", "1"]] * 2,
-        ]
+        commands = [[sys.executable, "-c", blocked, "scheduler", "--port", "0"], worker, worker]
         processes = [
-            subprocess.Popen([*dask, *command, *common], cwd=tmp_path, stderr=subprocess.DEVNULL)
+            subprocess.Popen([*command, *common], cwd=tmp_path, stderr=subprocess.DEVNULL)
             for command in commands
         ]
         try:
             with distributed.Client(scheduler_file=str(file), timeout=60) as client:
                 client.wait_for_workers(2, timeout=60)
-                yield client.scheduler.address, processes[1]
+                yield client, processes[1]
         finally:
             for process in processes:
                 process.kill()
                 process.wait()
 
     def test_results_equal_the_local_ones_when_a_worker_is_killed(self, ratings, expected, cluster):
-        address, worker = cluster
+        client, worker = cluster
+        address = client.scheduler.address
 
         def kill_one(stage, done, total):
             if (stage, done) == ("Accuracy", 2):
+                client.amm.run_once()  # Dask's memory manager drops all spare copies of data
                 os.kill(worker.pid, signal.SIGKILL)
 
         assert findings(rp.assess(ratings, cluster=address, progress=kill_one, **QUICK)) == expected
         assert worker.wait(1) == -signal.SIGKILL
+        plugins = client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.worker_plugins])
+        assert not any("recpilot" in name for name in plugins)
 
     def test_an_unreachable_scheduler_gives_a_clear_error(self, ratings):
         pytest.importorskip("distributed")

@@ -3,7 +3,7 @@
 import pickle
 import uuid
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -13,7 +13,6 @@ from recpilot.kernels.threads import BUDGET, CoreBudget
 from recpilot.running.trials import Key, Outcome, Stage, code_digest
 
 _PATIENCE = 5  # seconds
-_unpacked: dict[str, Stage[Any]] = {}  # on a worker: the current stage
 
 
 @contextmanager
@@ -61,29 +60,53 @@ def on_cluster(
     client: Any, work: Stage[Any], keys: list[Key]
 ) -> Generator[tuple[Key, Outcome], None, None]:
     import cloudpickle
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker, WorkerPlugin, as_completed
     from distributed.client import FutureCancelledError
+    from distributed.comm import CommClosedError
 
     if not keys:
         return
-    # Every worker gets a copy, so that losing one loses nothing. As bytes, because Dask's own
-    # packing makes arrays read-only, and then every kernel would compile again.
-    name = uuid.uuid4().hex
-    [packed] = client.scatter([cloudpickle.dumps(work)], broadcast=True, hash=False)
-    futures = [client.submit(_run, name, packed, list(key), pure=False) for key in keys]
+    name = f"recpilot-{uuid.uuid4().hex}"
+
+    # Both go by value and name nothing of recpilot, so the scheduler can do without it.
+    class Shipment(WorkerPlugin):
+        """The scheduler keeps a plugin for all workers, present and future, whichever die."""
+
+        # As bytes: Dask's own packing makes arrays read-only, and every kernel would compile again.
+        def __init__(self, packed: bytes) -> None:
+            self.packed = packed
+
+    def trial(key: list[int]) -> tuple[Key, Outcome]:
+        from recpilot.running.cluster import run_on_worker
+
+        return run_on_worker(name, tuple(key))
+
+    shipment, futures = Shipment(cloudpickle.dumps(work)), []
     try:
+        try:
+            client.register_plugin(shipment, name=name)
+        except OSError:  # a worker died before the scheduler knew of it
+            client.register_plugin(shipment, name=name)
+        for place, key in enumerate(keys):
+            futures.append(client.submit(trial, list(key), pure=False, priority=-place))
         for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
             yield future.result()
-    except (KilledWorker, FutureCancelledError) as error:
+    except (KilledWorker, FutureCancelledError, CommClosedError) as error:
         raise InputError(f"The cluster lost the work. Run again to resume. {error}") from None
     finally:
-        client.cancel([*futures, packed])
+        if client.status == "running":
+            client.cancel(futures)
+            # A worker may die at this moment, and then it has nothing to forget.
+            with suppress(OSError):
+                client.unregister_worker_plugin(name)
 
 
-def _run(name: str, packed: bytes, key: list[int]) -> tuple[Key, Outcome]:
-    if (work := _unpacked.get(name)) is None:
-        _unpacked.clear()
-        work = _unpacked[name] = pickle.loads(packed)
+def run_on_worker(name: str, key: Key) -> tuple[Key, Outcome]:
+    from distributed import get_worker
+
+    shipment: Any = get_worker().plugins[name]
+    if not hasattr(shipment, "stage"):
+        shipment.stage = pickle.loads(shipment.packed)
     BUDGET.set(CoreBudget(0))  # Dask gives each of a worker's threads a trial
     with threadpool_limits(1):
-        return tuple(key), work(tuple(key))
+        return key, shipment.stage(key)
