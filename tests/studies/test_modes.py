@@ -52,6 +52,17 @@ def test_many_modes_with_a_tiny_one_and_rows_without_any():
     assert 0 < result.fallback_share < 0.01
 
 
+@pytest.mark.parametrize("effect", [0, 1])
+def test_modes_that_are_tuned_together_stay_as_separate_as_those_tuned_alone(effect, monkeypatch):
+    world = {"users": 150, "items": 40, "density": 0.5, "taste": 0.6, "modes": 3, "mode_shift": 0.4}
+    ratings = rp.generate(**world, mode_effect=effect, timed=True)
+    alone = modes(ratings, draws=1).separate.gain
+    monkeypatch.setattr("recpilot.studies.modes._TUNED_ALONE", 1)
+    together = modes(ratings, draws=1).separate.gain
+    assert together.estimate == pytest.approx(alone.estimate, abs=0.01)
+    assert together.low > 0.01 if effect else together.estimate < 0
+
+
 @pytest.mark.parametrize("shift", [0, 2])
 def test_inference_beats_the_commonest_mode_only_where_modes_differ(shift):
     ratings = rp.generate(

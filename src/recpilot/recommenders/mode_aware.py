@@ -25,6 +25,7 @@ from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
 
 _STRENGTHS = np.geomspace(0.1, 1e5, 25)
+_OWN_FACTORS = 8
 MOST_RATINGS = 50  # more would cost time, and add little but overconfidence
 
 
@@ -58,8 +59,12 @@ class ModeInference:
         self.means = common + shifts[:, None] + variance * totals / (variance * counts + noise)
         self.generosity = offsets.noise / offsets.user_shrinkage
         sizes = counts.sum(axis=1)
-        own = [Factors().fit(in_mode(ratings, mode) or ratings) for mode in range(len(sizes))]
-        self.loadings = np.stack([model.loadings() for model in own])
+        # Of many modes, the smaller ones borrow the factors of all.
+        largest = set(np.argsort(-sizes, kind="stable")[:_OWN_FACTORS].tolist())
+        data = [(m in largest and in_mode(ratings, m)) or level for m in range(len(sizes))]
+        models = {part: Factors().fit(part) for part in set(data)}
+        loadings = {part: model.loadings() for part, model in models.items()}
+        own, self.loadings = [models[p] for p in data], np.stack([loadings[p] for p in data])
         # A mode with few ratings borrows the pooled noise.
         self.noise = (sizes * [model.offsets.noise for model in own] + 100 * noise) / (sizes + 100)
 

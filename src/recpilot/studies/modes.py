@@ -6,9 +6,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from pydantic import Field
 
-from recpilot.arrays import Floats
+from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
-from recpilot.data.modes import in_mode, leveled, mode_shifts, with_shuffled_modes
+from recpilot.data.ids import Ids
+from recpilot.data.modes import in_mode, in_one_mode, leveled, mode_shifts, with_shuffled_modes
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.evaluation.evaluator import Evaluator
@@ -38,6 +39,7 @@ from recpilot.studies.study import Context, Records, StudyResult
 
 MOST_MODES = 200
 _LEAST_ROWS = 30  # for a mode to get a model of its own
+_TUNED_ALONE = 8  # the largest modes. Tuning each of the rest would be slow, and mostly noise
 _MOOD_DAMPING = 3
 _POOLINGS = 1.0, 0.75, 0.5, 0.25, 0.0
 _FOLDS, _MOST_USERS = 4, 500  # a fold
@@ -199,14 +201,57 @@ def predict_arms(
         # A mode with a higher mean meets the ceiling sooner. That is no reason to separate.
         calibration = Calibration.fit(tuned[here], actual[here], split.train.scale)
         tuned[here], tested[there] = calibration(tuned[here]), calibration(tested[there])
+    largest = np.argsort(-np.bincount(tuning.train.modes)[modes], kind="stable")[:_TUNED_ALONE]
+    for mode in np.take(modes, largest).tolist():
+        here, there = tuning.modes == mode, split.modes == mode
         tuned_apart[here], tested_apart[there] = _best(
             evaluator,
             tuning.only(here, in_mode(tuning.train, mode)),
             split.only(there, in_mode(split.train, mode)),
         )
+    if len(others := np.delete(modes, largest)):
+        shifts = mode_shifts(tuning.train)
+        (first, here), (second, there) = (
+            _apart(_level(s, shifts), others) for s in (tuning, split)
+        )
+        of_tuning, of_test = _best(evaluator, first, second)
+        tuned_apart[here] = (of_tuning + shifts[first.modes]).clip(*split.train.scale)
+        tested_apart[there] = (of_test + shifts[second.modes]).clip(*split.train.scale)
     step = tuned_apart - tuned
     pooling = 1 - float(np.clip(step @ (actual - tuned) / (step @ step + 1e-12), 0, 1))
     return np.array([tested, tested_apart, blend(tested, tested_apart, pooling)]), pooling
+
+
+def _apart(split: Split, modes: Ints) -> tuple[Split, Ints]:
+    """These modes as one split in which they share no user or item, and its test ratings' places.
+
+    One fit of it is a separate model of each mode, and all are tuned together.
+    """
+    train, count = split.train.take(np.isin(split.train.modes, modes)), len(split.train.mode_ids)
+    cells = np.flatnonzero(np.isin(split.modes, modes))
+
+    def numbered(trained: Ints, tested: Ints) -> tuple[Ids, Ints, Ints]:
+        keys = np.append(trained, tested[cells]).astype(np.int64) * count
+        keys, numbers = np.unique(
+            keys + np.append(train.modes, split.modes[cells]), return_inverse=True
+        )
+        ids = Ids(tuple(map("{:010}".format, range(len(keys)))))
+        return ids, numbers[: len(train)].astype(np.int32), numbers[len(train) :].astype(np.int32)
+
+    user_ids, users, owners = numbered(train.users, split.histories.users[split.test.rows])
+    item_ids, items, asked = numbered(train.items, split.test.columns)
+    rows, order = np.argsort(users, kind="stable"), np.argsort(owners, kind="stable")
+    apart = replace(
+        in_one_mode(train, users[rows], items[rows], train.values[rows]),
+        user_ids=user_ids,
+        item_ids=item_ids,
+        times=None if train.times is None else train.times[rows],
+    )
+    people, who = np.unique(owners[order], return_inverse=True)
+    cells = cells[order]
+    test = CSR.gather(who, asked[order], split.test.values[cells], len(people))
+    histories = Histories.of(apart, people)
+    return Split(apart, histories, test, split.modes[cells], split.times[cells]), cells
 
 
 def _pooled(
@@ -325,11 +370,12 @@ def _inference_trial(shared: tuple[Ratings, int], key: Key, rng: np.random.Gener
         rows = first + rng.permutation(end - first)
         if ratings.times is not None:
             rows = rows[np.argsort(ratings.times[rows], kind="stable")]
-        for mode in np.unique(ratings.modes[rows]):
-            visit = rows[ratings.modes[rows] == mode]
-            recent = visit[-min(last, MOST_RATINGS) :]
-            items, values = ratings.items[recent], ratings.values[recent]
-            rated = CSR.gather(np.zeros_like(recent), items, values, height=1)
-            guess = np.argmax(model.probabilities(rated))
-            right[place] += np.array([guess == mode, commonest == mode]) * len(visit) / len(rows)
+        rows = rows[np.argsort(ratings.modes[rows], kind="stable")]
+        modes, visits, sizes = np.unique(
+            ratings.modes[rows], return_inverse=True, return_counts=True
+        )
+        recent = np.cumsum(sizes)[visits] - np.arange(len(rows)) <= min(last, MOST_RATINGS)
+        seen = ratings.items[rows[recent]], ratings.values[rows[recent]]
+        guesses = model.probabilities(CSR.gather(visits[recent], *seen, len(modes))).argmax(axis=1)
+        right[place] = np.array([guesses == modes, commonest == modes]) @ sizes / len(rows)
     return {"right": right}
