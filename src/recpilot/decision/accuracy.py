@@ -1,6 +1,7 @@
 """The verdict on whether collaborative filtering beats the simple alternatives."""
 
 from collections.abc import Callable
+from statistics import fmean
 
 from recpilot.decision.checks import Check, Judged, claim, judge
 from recpilot.decision.modes import ModesResult
@@ -37,6 +38,16 @@ def every_baseline(found: AccuracyFigures, claimed: str) -> Check | None:
     )
 
 
+def broad_gain(found: AccuracyFigures, claimed: str) -> Check | None:
+    """Half of the gain remains without the twentieth of users who gain most, and least."""
+    if claimed != "helps":
+        return None
+    gains = sorted(baseline - cf for baseline, cf in found.user_scores)
+    ends = len(gains) // 20
+    middle = fmean(gains[ends : len(gains) - ends]) / fmean(b for b, _ in found.user_scores)
+    return Check.of("broad_gain", middle >= found.gain.estimate / 2, gain=middle, users=ends)
+
+
 def drift(found: AccuracyFigures, claimed: str) -> Check | None:
     """No baseline follows a strong drift exactly, and CF would be credited with the rest."""
     refined = [model for model in found.models if model.baseline][-1]
@@ -69,6 +80,7 @@ def control(found: AccuracyFigures, claimed: str) -> Check | None:
 CHECKS = [
     time_split,
     every_baseline,
+    broad_gain,
     drift,
     pooled_modes,
     every_model,
@@ -86,7 +98,7 @@ def decide(found: AccuracyFigures, modes: Callable[[], object]) -> AccuracyResul
     granted = {
         "critical_mass": result.verdict == "helps",
         "needs": code in ("control", "conclusive"),
-        "forecast": code not in ("time_split", "drift", "pooled_modes"),
+        "forecast": code not in ("time_split", "broad_gain", "drift", "pooled_modes"),
     }
     return result.model_copy(update={name: None for name in granted if not granted[name]})
 

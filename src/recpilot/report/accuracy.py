@@ -19,6 +19,10 @@ REASONS = {
     ),
     "every_baseline": "CF beats the baseline that validation chose, but not surely every other "
     "one.",
+    "broad_gain": lambda evidence, _: (
+        f"But most of that comes from {evidence['users']:,} accounts or fewer, which may be bots "
+        f"or copies of each other. For the other users it is about {percent(evidence['gain'])}."
+    ),
     "drift": "But the date explains even more of the ratings, and it may only be following that.",
     "pooled_modes": "This test pools the modes, and they differ, so it may understate the gain.",
     "every_model": "One model ({model}) did gain, though it was not the one picked beforehand. Try "
@@ -81,8 +85,9 @@ def describe_mass(mass: CriticalMass) -> str:
         start = f"about {about(mass.estimate)} users"
     if mass.high is None:
         return f"{start}, but only narrowly even now"
-    same = about(mass.high) == about(mass.estimate)
-    return start if same else f"{start}, and surely from {about(mass.high)}"
+    # The upper end swings several-fold with the seed, so it is no promise.
+    more = f": allow for {about(mass.high)} or more" if mass.high >= 1.5 * mass.estimate else ""
+    return f"{start} (a rough guide{more})"
 
 
 def describe_control(control: Control | None, effect: str) -> list[str]:
@@ -114,9 +119,10 @@ def _reach(result: AccuracyResult) -> str:
     share = result.eligible_users / int(result.curve[-1].at)
     if share >= 0.8:
         return ""
+    dates = " and a date" if result.undated_users else ""
     return (
         f"This speaks only for the {result.eligible_users:,} users ({percent(share)}) who could "
-        f"be tested, which takes at least {result.hidden + LEAST_HISTORY} items."
+        f"be tested, which takes at least {result.hidden + LEAST_HISTORY} items{dates}."
     )
 
 

@@ -15,6 +15,7 @@ LEDGER = ".recpilot-files.json"  # the digests of what was written, by file name
 # Known beforehand, so that a clash is refused before the work. Any other is refused on saving.
 _TABLES = {
     "accuracy": "curve forecast by_history by_popularity models users",
+    "placements": "periods by_history curve signals",
     "modes": "gains users",
     "shopping": "shoppers strips goals all_strips habits sizes sensitivity conditions sort_noise",
     "im": "table_1 table_1_tests table_1_domains table_2 table_4 table_5 figure_4 figure_5 "

@@ -62,7 +62,7 @@ def on_cluster(
     import cloudpickle
     from distributed import KilledWorker, WorkerPlugin, as_completed
     from distributed.client import FutureCancelledError
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     if not keys:
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -72,10 +73,17 @@ class PositiveControl:
         if control.passed or gain.estimate >= self.target:
             return Needs(users=roughly(users * times), basis="interval")
         affordable = [n for n in (2, 4, 8, 16) if n * len(self.ratings) <= _MOST_ROWS]
-        more_users = next((n for n in affordable if self.run(users=n).passed), None)
         depth = float(lengths.sum() / users)
         possible = [n for n in affordable if n * depth <= len(self.ratings.item_ids)]
-        deeper = next((n for n in possible if self.run(depth=n).passed), None)
+
+        def least(factors: list[int], of: str) -> int | None:
+            passes = cache(lambda factor: self.run(**{of: factor}).passed)
+            # Far from the target, the largest most likely fails, and then so would the others.
+            if factors and control.gain.high < self.target / 4 and not passes(factors[-1]):
+                return None
+            return next(filter(passes, factors), None)
+
+        more_users, deeper = least(affordable, "users"), least(possible, "depth")
         return Needs(
             users=more_users and roughly(users * max(more_users, times)),
             ratings_per_user=deeper and roughly(depth * deeper),

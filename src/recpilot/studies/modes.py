@@ -13,6 +13,7 @@ from recpilot.data.modes import in_mode, in_one_mode, leveled, mode_shifts, with
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
 from recpilot.evaluation.evaluator import Evaluator
+from recpilot.evaluation.models import RATING_MODELS
 from recpilot.evaluation.ranking import RankedLists, RankingTask
 from recpilot.evaluation.rating import Calibration, PredictedRatings, weights_of
 from recpilot.evaluation.splits import Split, sample, validation
@@ -214,7 +215,8 @@ def predict_arms(
         (first, here), (second, there) = (
             _apart(_level(s, shifts), others) for s in (tuning, split)
         )
-        of_tuning, of_test = _best(evaluator, first, second)
+        built_in = [model for model in evaluator.models if model in RATING_MODELS]
+        of_tuning, of_test = _best(replace(evaluator, models=built_in), first, second)
         tuned_apart[here] = (of_tuning + shifts[first.modes]).clip(*split.train.scale)
         tested_apart[there] = (of_test + shifts[second.modes]).clip(*split.train.scale)
     step = tuned_apart - tuned
@@ -225,7 +227,8 @@ def predict_arms(
 def _apart(split: Split, modes: Ints) -> tuple[Split, Ints]:
     """These modes as one split in which they share no user or item, and its test ratings' places.
 
-    One fit of it is a separate model of each mode, and all are tuned together.
+    One fit of it is a separate model of each mode, and all are tuned together. Its users and items
+    have no names, which a team's own model might need.
     """
     train, count = split.train.take(np.isin(split.train.modes, modes)), len(split.train.mode_ids)
     cells = np.flatnonzero(np.isin(split.modes, modes))
@@ -235,7 +238,7 @@ def _apart(split: Split, modes: Ints) -> tuple[Split, Ints]:
         keys, numbers = np.unique(
             keys + np.append(train.modes, split.modes[cells]), return_inverse=True
         )
-        ids = Ids(tuple(map("{:010}".format, range(len(keys)))))
+        ids = Ids(("",) * len(keys))
         return ids, numbers[: len(train)].astype(np.int32), numbers[len(train) :].astype(np.int32)
 
     user_ids, users, owners = numbered(train.users, split.histories.users[split.test.rows])

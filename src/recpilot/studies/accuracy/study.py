@@ -55,7 +55,8 @@ class AccuracyFigures(Comparison, StudyResult):
     gain_over_bias: Interval | None = None
     gains_over_baselines: dict[str, Interval] = {}  # of the best CF over each one
     eligible_users: int
-    twins: int  # users left out because their history repeats another's
+    undated_users: int = 0  # not tested, since most others have dates
+    twins: int  # users left out because their history repeats another's, or nearly
     hidden: int
     draws: int
     curve: list[Point]
@@ -134,6 +135,7 @@ def run(ratings: Ratings, context: Context, settings: AccuracySettings) -> Accur
         gain_over_bias=over_each.get("bias"),
         gains_over_baselines=over_each,
         eligible_users=design.eligible,
+        undated_users=design.undated,
         twins=design.duplicates,
         hidden=design.hidden,
         draws=design.draws,
