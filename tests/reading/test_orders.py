@@ -116,7 +116,7 @@ def test_a_total_is_the_lines_or_the_orders(read, totals):
 
 def test_what_only_an_orders_first_line_says_covers_the_rest(read):
     full = "order,user,date,item\n1,a,2024-01-01,x\n1,a,2024-01-01,y\n2,b,2024-01-02,x\n"
-    for first in ("1,,,y", ",,,y"):
+    for first in ("1,,,y", ",,,y", "1, , , y"):
         assert read(full.replace("1,a,2024-01-01,y", first)).digest() == read(full).digest()
 
 

@@ -226,7 +226,7 @@ def _parse(body: Any, width: int, block: int, **dialect: Any) -> list[Any]:
         pyarrow.csv.ParseOptions(ignore_empty_lines=False, **dialect),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.string()),
-            null_values=[""],
+            null_values=["", " "],
             strings_can_be_null=True,
             check_utf8=False,
         ),
