@@ -57,7 +57,7 @@ class Shortlists(NamedTuple):
                 np.empty((room, count), np.float32),
             )
             size = gather_shortlists(scores, first, seen[:], barred[:], allowed, depth, found)
-            terms = np.log(1 + _SHARPNESS * found[4][:size])
+            terms = terms_of(found[4][:size])
             parts[first] = [found[0], *(column[:size].copy() for column in found[1:4]), terms]
 
         in_blocks(collect, seen.height, step)
@@ -105,6 +105,10 @@ class Shortlists(NamedTuple):
         """The lists' total of discounted `gains`."""
         rows = self.best(self.scores(weights), n)
         return float((np.append(gains, 0)[rows] @ (1 / np.log2(np.arange(n) + 2))).sum())
+
+
+def terms_of(shares: Floats) -> Floats:
+    return np.log(1 + _SHARPNESS * shares)
 
 
 def alone(signal: int, signals: int) -> Floats:
