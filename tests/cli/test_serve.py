@@ -71,7 +71,7 @@ def test_estimate_prints_its_table_and_its_answer(monkeypatch):
     monkeypatch.setattr(planning, "SIZES", (20,))
     said = CliRunner().invoke(app, ["estimate", "--size", "60"], catch_exceptions=False).stdout
     assert "  30 items each: over 20 participants\n" in said
-    assert "unlikely to get an answer even from 20" in said
+    assert "would not show even with 20" in said
     assert "participants × items × 2 modes" in said
 
 

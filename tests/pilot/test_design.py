@@ -97,5 +97,5 @@ def test_a_hopeless_minimum_gets_one_that_would_do():
         planning.Need(items_each=20, participants=800, ratings=32_000),
     ]
     answer = planning.Estimate(items=150, known_share=0.5, needs=needs).answer
-    assert "even from 3,200 participants who rate 10" in answer
+    assert "even with 3,200 participants who rate 10" in answer
     assert "“minimum = 20”, about 800" in answer

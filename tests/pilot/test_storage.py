@@ -80,6 +80,24 @@ def test_a_later_version_is_refused(database, start):
             attempt(database)
 
 
+def test_a_version_2_database_opens(database):
+    restore(database, 2).dispose()
+    assert len(rows(database)) == 6
+    file = build_ratings(["user0", "user0", "gone"], ["item0", "item1", "item2"], [1, 2, 6])
+    with closing(open_pilot(database)) as pilot:
+        person = pilot.records.find("a-token-from-version-2").person
+        assert pilot.saved_cards(person) == {"item0": Card(BOTH), "item2": Card(unseen=True)}
+        assert pilot.records.drafts(person) == {"item1": Card({"scanning": 3}, doubt="incomplete")}
+        assert pilot.records.submission(person, "page").earlier
+        assert pilot.records.answers()[0][2:] == (5, 2, "catalog", ["item1", "item2"])
+        assert (pilot.closed, pilot.planned) == (True, 7)
+        assert pilot.report.result.headline == "Generated headline"
+        assert pilot.estimate.result.needs[0].participants == 50
+        assert pilot.add_ratings([Rating("user2", "item0", "scanning", 1, 4e9 - 1)]) == 0
+    open_pilot(database, ratings=file).close()
+    assert "gone" not in read_pilot(database).user_ids
+
+
 def test_a_stored_study_keeps_the_minimum_that_was_its_default(database, tmp_path):
     engine = restore(database, 1)
     with engine.begin() as connection:

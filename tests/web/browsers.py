@@ -67,7 +67,12 @@ class Tab:
     def navigation(self):
         self.js("window.stale = true, addEventListener('pagehide', () => window.stale = false)")
         yield
-        until(lambda: self.js("!window.stale && document.readyState == 'complete'"))
+        try:
+            until(lambda: self.js("!window.stale && document.readyState == 'complete'"), 30)
+        except TimeoutError:
+            raise AssertionError(
+                f"No page followed {self.path}: {self.all(':checked', 'name')}"
+            ) from None
 
     def goto(self, path):
         with self.navigation():
@@ -81,12 +86,23 @@ class Tab:
 
     def click(self, selector, pauses=()):
         """And once more after each of the pauses, in milliseconds."""
+        element = f"document.querySelector({selector!r})"
         self.activate()
-        box = self.js(
-            f"(e => (e.scrollIntoView({{block: 'center'}}), e.getBoundingClientRect()))"
-            f"(document.querySelector({selector!r}))"
-        )
-        self.mouse(round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2), pauses)
+        self.js(f"{element}.scrollIntoView({{block: 'center'}}), window.drawn = false")
+        # The mouse hits what was last drawn.
+        self.js("requestAnimationFrame(() => requestAnimationFrame(() => window.drawn = true))")
+        until(lambda: self.js("window.drawn"))
+        self.js("window.idle = true, addEventListener('click', () => window.idle = false)")
+
+        def clicked():  # a tab that has just come to the front may miss the mouse
+            if not self.js("window.idle"):
+                return True
+            box = self.js(f"{element}.getBoundingClientRect()")
+            x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+            self.mouse(round(x), round(y), pauses)
+            return not self.js("window.idle")
+
+        until(clicked)
 
     def press(self, selector, pauses=()):
         with self.navigation():

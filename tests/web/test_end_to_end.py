@@ -52,6 +52,11 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
             time.sleep(0.5)
         assert re.search("Yes: (separate|blend) them", organizer.page.text)
         assert re.search("Yes: (separate|blend) them", organizer.get("/organizer/report").text)
+        assert organizer.get("/organizer/results.json").json()["modes"]["verdict"] in (
+            "separate",
+            "blend",
+        )
+        assert "out of date" not in organizer.get("/organizer/assessment").text
     stored = read_pilot(str(tmp_path / "recpilot-pilot.db"))
     assert set(stored.by_user.lengths) == {30}
 

@@ -27,7 +27,7 @@ def site(tmp_path_factory):
         yield pilot, url
 
 
-@pytest.fixture(scope="module", params=["chromium"])
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
 def tabs(request, site, tmp_path_factory):
     with launched(request.param, tmp_path_factory.mktemp("profile")) as new_tab:
         yield new_tab(site[1]), new_tab(site[1])
@@ -103,10 +103,11 @@ def test_back_returns_to_the_same_set_and_a_tab_saves(tab, pilot):
 
 def test_older_pages_and_tabs_undo_nothing(tab, tabs, pilot):
     other = tabs[1].goto(FOUND)
-    tap(tab.goto(FOUND), "i11", 1, 1)
-    tab.press(SAVE)
-    tap(tab, "i11", 6, 6)
-    tab.press(SAVE)
+    tab.goto(FOUND)
+    for value, query in ((1, "11 item"), (6, "11")):  # Firefox keeps one entry for one address
+        tap(tab, "i11", value, value)
+        tab.fill("#q", query)
+        tab.press(SAVE)
     tab.go(-2)
     tab.press(".search button")
     assert (stored(pilot), chosen(tab)) == ({"i11": (6, 6)}, ["6", "6"])
@@ -124,7 +125,7 @@ def test_a_purpose_changed_in_another_tab(tab, tabs, pilot):
     assert (stored(pilot), "For “a funeral”" in tab.text) == ({}, True)
 
 
-@pytest.mark.parametrize("pause", [0, 15, 80])
+@pytest.mark.parametrize("pause", [0, 40])
 def test_double_clicks_on_join_and_withdraw(tabs, pilot, pause):
     tab = tabs[0].goto("/")
     tab.click("[name=consent]")

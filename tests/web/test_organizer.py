@@ -19,7 +19,7 @@ def words(page):
     return " ".join(page.text.split())
 
 
-def give_report(pilot):
+def give_report(pilot, **more):
     """As if the assessment had just run."""
     ratings = read_pilot(pilot.design().source)
     report = Report(
@@ -31,6 +31,7 @@ def give_report(pilot):
         ratings=len(ratings),
         made_at=86_400,
         basis=fingerprint(ratings, pilot.design()),
+        **more,
     )
     pilot.report.adopt(report)
 
@@ -112,6 +113,17 @@ def test_a_changed_rating_marks_the_assessment_and_the_report(start, people):
     assert organizer.get("/organizer/results.json").json() == {}
     people(pilot)().join().rate()
     assert "There are now 40 ratings by 2" in organizer.get(paths[0]).text
+
+
+def test_an_answer_from_the_real_ratings_outweighs_the_estimate(start, people):
+    pilot = start(catalog=catalog_of(12))
+    organizer = people(pilot)().join().sign_in()
+    organizer.tab("/rate").rate()
+    give_estimate(pilot)
+    for settled in (False, True):
+        give_report(pilot, settled=settled)
+        assert ("needs about 400" in organizer.get("/organizer").text) != settled
+        assert ("already has an answer" in organizer.get("/organizer/estimate").text) == settled
 
 
 def test_a_rerun_shows_its_progress_above_the_old_result(start, people):

@@ -55,7 +55,7 @@ class Estimate(Frozen):
         each = f"participants who rate {own.items_each} items each{beside}"
         if own.participants:
             return f"This study needs about {own.participants:,} {each}."
-        hopeless = f"This study is unlikely to get an answer even from {SIZES[-1]:,} {each}."
+        hopeless = f"Typical tastes would not show even with {SIZES[-1]:,} {each}."
         if way := next((need for need in self.needs if need.participants), None):
             remedy = f"With “minimum = {way.items_each}”, about {way.participants:,} would do."
             return f"{hopeless} {remedy}"

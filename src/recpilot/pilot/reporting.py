@@ -46,6 +46,7 @@ class Report(Frozen):
     ratings: int
     made_at: float
     basis: str  # the fingerprint of what was assessed
+    settled: bool = False  # the main question has an answer
     estimate: Estimate | None = None  # if the advice rests on one
 
 
@@ -108,6 +109,7 @@ def make_report(
         ratings=len(ratings),
         made_at=time.time(),
         basis=fingerprint(ratings, design),
+        settled=getattr(result.accuracy, "verdict", None) in ("helps", "no_gain"),
         estimate=estimate,
     )
 

@@ -68,7 +68,7 @@ def dashboard(request: Request, site: TheSite) -> Response:
         pilot=pilot,
         invitation=site.link(request, "/"),
         only_here=is_loopback_name((site.public or request.url).hostname or ""),
-        estimate=pilot.current_estimate(),
+        estimate=None if _settled(pilot) else pilot.current_estimate(),
         progress=findings.turnout(pilot.records, pilot.minimum),
         overlap=findings.overlap(ratings) if ratings else None,
         means=findings.mean_answers(answers),
@@ -121,6 +121,12 @@ def _standing(pilot: Pilot, made: Report | None) -> dict[str, Any]:
     }
 
 
+def _settled(pilot: Pilot) -> bool:
+    """The real ratings have answered, which outweighs a simulation of typical ones."""
+    made = pilot.report.result
+    return made is not None and made.settled and not _standing(pilot, made)["stale"]
+
+
 @router.get("/assessment")
 def assessment(request: Request, site: TheSite) -> Response:
     job = site.pilot.report
@@ -157,10 +163,9 @@ def results(site: TheSite) -> Response:
 
 @router.get("/estimate")
 def estimate(request: Request, site: TheSite) -> Response:
-    job, design = site.pilot.estimate, site.pilot.design()
-    return _job_page(
-        site, request, "estimate", job.running, job=job, design=design, planning=planning
-    )
+    job, pilot = site.pilot.estimate, site.pilot
+    values = {"design": pilot.design(), "settled": _settled(pilot), "planning": planning}
+    return _job_page(site, request, "estimate", job.running, job=job, **values)
 
 
 @router.post("/estimate")
