@@ -15,9 +15,19 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from pilot.harness import BEARER, ENVIRONMENT, Person, catalog_of, listening, served
+from pilot.harness import (
+    BEARER,
+    ENVIRONMENT,
+    Person,
+    catalog_of,
+    hosted,
+    listening,
+    served,
+    take_part,
+)
 
 from recpilot.data.generating import generate
+from recpilot.pilot.browsing import draw_set
 from recpilot.service.loading import read_pilot
 
 
@@ -25,31 +35,41 @@ def client(url, **options):
     return httpx.Client(base_url=url, verify=False, timeout=60, **options)  # plain HTTP
 
 
-def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
+def test_a_pilot_of_300_people_finds_the_mode_effect(start, tmp_path):
     world = generate(users=300, items=150, density=1, modes=2, mode_effect=1, scale=(0, 6))
     opinions = world.values.reshape(300, 150, 2)[:, :, ::-1]  # scanning first, as on the form
-    (tmp_path / "i.csv").write_text("item,title\n" + "".join(f"{n},T {n}\n" for n in range(150)))
-    (tmp_path / "s.toml").write_text("minimum = 30")
+    pilot = start(catalog=catalog_of(150), minimum=30)
 
-    def take_part(own):
-        with client(server.url) as http:
+    def by_the_pages(own):
+        with client(url) as http:
             person = Person(http).join()
             for _ in range(3):
-                person.rate(lambda item: own[int(item)].tolist()).raise_for_status()
+                person.rate(lambda item: own[int(item[1:])].tolist()).raise_for_status()
             person.get("/recommendations")
             person.answer(*np.clip(own[:2].ravel(), 0, 6).astype(int)).raise_for_status()
 
-    with (
-        served(tmp_path, "--items", "i.csv", "--config", "s.toml") as server,
-        client(server.url) as http,
-    ):
+    rng, modes = np.random.default_rng(0), pilot.settings.mode_names
+    for own in opinions[18:]:  # pages cost too much for all
+        items = []
+        for _ in range(3):
+            items += draw_set(pilot.catalog.anchors, set(items), pilot.settings, rng)
+        rated = {item: dict(zip(modes, own[int(item[1:])].tolist(), strict=True)) for item in items}
+        take_part(pilot, rated)
+    with hosted(pilot) as url, client(url) as http:
         with ThreadPoolExecutor(3) as pool:
-            list(pool.map(take_part, opinions))
+            list(pool.map(by_the_pages, opinions[:18]))
         organizer = Person(http).sign_in()
-        assert re.findall("<dd>(.*?)</dd>", organizer.page.text)[:4] == ["300"] * 3 + ["18,000"]
+        assert re.findall("<dd>(.*?)</dd>", organizer.page.text)[:4] == [
+            "300",
+            "300",
+            "18",
+            "18,000",
+        ]
         organizer.post("/organizer/assessment")
-        while "Working on it" in organizer.get("/organizer/assessment").text:
-            time.sleep(0.5)
+        assert "Working on it" in organizer.page.text
+        while pilot.report.running:
+            time.sleep(0.1)
+        organizer.get("/organizer/assessment")
         assert re.search("Yes: (separate|blend) them", organizer.page.text)
         assert re.search("Yes: (separate|blend) them", organizer.get("/organizer/report").text)
         assert organizer.get("/organizer/results.json").json()["modes"]["verdict"] in (
@@ -57,7 +77,7 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(tmp_path):
             "blend",
         )
         assert "out of date" not in organizer.get("/organizer/assessment").text
-    stored = read_pilot(str(tmp_path / "recpilot-pilot.db"))
+    stored = read_pilot(str(tmp_path / "study.db"))
     assert set(stored.by_user.lengths) == {30}
 
 
