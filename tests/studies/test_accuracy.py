@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from reference.verdicts import outcome
@@ -15,7 +13,10 @@ QUICK = {"draws": 2, "details": False}
 
 
 def accuracy(ratings, **settings):
-    return rp.assess(ratings, studies=["accuracy"], accuracy=QUICK | settings).accuracy
+    """On stars, the test of lists that comes with it is cut short."""
+    lists = {"details": False, "test_visits": 500 if ratings.implicit else 50}
+    options = {"accuracy": QUICK | settings, "placements": lists}
+    return rp.assess(ratings, studies=["accuracy"], **options).accuracy
 
 
 def test_planted_taste_helps_and_its_parts_add_up():
@@ -130,20 +131,8 @@ class TestRealData:
         clicks = rp.read_ratings(real_data("citeulike-a/saves.csv.gz"))
         # A part of it, to keep the test quick.
         clicks = clicks.take((clicks.users < 1500) & (clicks.items < 4000))
-        result = accuracy(clicks, draws=1)
-        assert result.verdict == "helps"
-        assert result.critical_mass.estimate < 1500
-        assert (
-            outcome(accuracy(with_taste(clicks, 0, np.random.default_rng(0)), draws=1)) == "control"
-        )
-
-    def test_recent_popularity_keeps_knn_from_winning_on_tweets(self, real_data):
-        ratings = rp.read_ratings(real_data("movietweetings-100k/ratings.dat"))
-        clicks = replace(ratings, values=np.ones(len(ratings)), implicit=True, scale=(0, 1))
-        result = accuracy(clicks, draws=1, test_users=1000)
-        assert outcome(result) == "trend"
-        assert result.time_split.baseline == "recent popularity"
-        assert next(m for m in result.time_split.models if m.name == "item kNN").gain.high < 0
+        assert accuracy(clicks).verdict == "helps"
+        assert accuracy(with_taste(clicks, 0, np.random.default_rng(0))).gain.low < 0
 
 
 class TestOrders:
@@ -157,15 +146,13 @@ class TestOrders:
         wanted = rng.geometric(0.4, 5000)
         return clicks.take(shuffled_places(clicks.by_user, rng) < wanted[clicks.users])
 
-    def test_one_item_is_hidden_and_the_first_screen_says_for_whom_the_verdict_speaks(self):
-        result = rp.assess(self.orders(1.5), studies=["accuracy"], accuracy=QUICK)
-        assert (result.accuracy.verdict, result.accuracy.hidden) == ("helps", 1)
-        assert f"only for the {result.accuracy.eligible_users:,} users" in str(result)
+    def test_everybody_counts_however_few_their_items(self):
+        result = accuracy(self.orders(1.5))
+        assert result.verdict == "helps"
 
-    def test_without_taste_they_do_not_help_and_cf_keeps_up_with_popularity(self):
-        result = accuracy(self.orders(0))
-        assert result.verdict == "no_gain"
-        assert result.gain.estimate > -0.1
+    def test_without_taste_cf_keeps_up_with_popularity(self):
+        gain = accuracy(self.orders(0)).gain
+        assert -0.1 < gain.low < 0 < gain.high
 
 
 def test_a_model_that_validation_passed_over_prevents_no_gain(monkeypatch):

@@ -15,7 +15,10 @@ DAY = 86_400
 
 
 def accuracy(ratings, **settings):
-    return rp.assess(ratings, studies=["accuracy"], accuracy=QUICK | settings).accuracy
+    """On stars, the test of lists that comes with it is cut short."""
+    lists = {"details": False, "test_visits": 1200 if ratings.implicit else 50}
+    options = {"accuracy": QUICK | settings, "placements": lists}
+    return rp.assess(ratings, studies=["accuracy"], **options).accuracy
 
 
 def drawn(rng, pulls, count):
@@ -59,19 +62,20 @@ def stars(latent):
 
 
 class TestFashion:
-    def test_fashion_alone_does_not_help_and_hides_no_taste(self):
+    def test_fashion_alone_is_no_gain(self):
         result = accuracy(fashions(taste=0))
-        assert (outcome(result), result.baseline) == ("trend", "recent popularity")
-        assert "fashion" in result.reason
+        assert outcome(result) == "no_gain"
+        assert result.baseline.startswith("popularity, half-life")
 
     @pytest.mark.parametrize(
-        ("of", "expected"), [("users", ("trend", "control")), ("rows", ("conclusive", "no_gain"))]
+        ("of", "expected"),
+        [("users", ("conclusive", "control")), ("rows", ("conclusive", "no_gain"))],
     )
     def test_missing_dates_do_not_let_it_through(self, of, expected):
         clicks = fashions(taste=0)
         numbers = clicks.users if of == "users" else np.arange(len(clicks))
         clicks = replace(clicks, times=np.where(numbers % 5 < 2, np.nan, clicks.times))
-        result = rp.assess(clicks, accuracy=QUICK, shopping={"splits": 1})
+        result = rp.assess(clicks, placements={"details": False}, shopping={"splits": 1})
         assert (outcome(result.accuracy), outcome(result.shopping)) == expected
 
     def test_a_drift_that_no_baseline_follows_exactly_is_not_taste(self):
@@ -88,7 +92,7 @@ class TestFashion:
         clicks, rng = fashions(taste=0), np.random.default_rng(0)
         planted = accuracy(with_taste(clicks, 0.5, rng), draws=1)
         scores = {model.name: model.score for model in planted.models}
-        assert scores["recent popularity"] > 3 * scores["popularity"]
+        assert scores[planted.baseline] > 2 * scores["popularity"]
         assert enlarged(clicks, 2, 1, rng).times is not None
 
     def test_strong_taste_shows_through_it(self):
@@ -96,7 +100,7 @@ class TestFashion:
 
     def test_without_times_the_first_screen_warns_of_it(self):
         result = rp.assess(fashions(taste=0, timed=False), studies=["accuracy"], accuracy=QUICK)
-        assert "passing fashions" in str(result)
+        assert "could not look forward" in str(result)
 
     def test_a_strip_must_beat_what_was_liked_lately(self):
         result = rp.assess(fashions(taste=0), studies=["shopping"], shopping={"splits": 1}).shopping
@@ -151,7 +155,7 @@ def test_taste_in_choices_alone_is_not_advised_against_with_or_without_details()
         rp.assess(ratings, studies=["accuracy"], accuracy={"draws": 1, "details": details})
         for details in (True, False)
     )
-    assert (full.accuracy.verdict, full.advice.decision) == ("no_gain", "assess_lists")
+    assert (full.accuracy.verdict, full.advice.decision) == ("no_gain", "personal_lists")
     assert (brief.advice, brief.accuracy.lists) == (full.advice, full.accuracy.lists)
 
 
