@@ -14,7 +14,8 @@ from recpilot.data.csr import CSR
 from recpilot.data.likes import like_threshold
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.algorithm import reads_frames
+from recpilot.recommenders.model import ListModel, RelatesItems
 from recpilot.recommenders.protocol import Histories
 
 
@@ -35,6 +36,7 @@ class Implicit:
             raise InputError("Implicit takes CPU models: pass use_gpu=False.")
         object.__setattr__(self, "name", self.name or f"implicit {type(self.model).__name__}")
 
+    @reads_frames
     def fit(self, ratings: Ratings) -> "ImplicitModel":
         return ImplicitModel(self, ratings)
 
@@ -49,7 +51,7 @@ class Implicit:
         return model
 
 
-class ImplicitModel(ListModel):
+class ImplicitModel(RelatesItems, ListModel):
     def __init__(self, settings: Implicit, ratings: Ratings) -> None:
         super().__init__(settings.name, ratings)
         self.like = like_threshold(ratings)

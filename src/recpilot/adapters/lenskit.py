@@ -13,6 +13,7 @@ from recpilot.data.ids import UNKNOWN
 from recpilot.data.likes import like_threshold
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.recommenders.algorithm import reads_frames
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.popularity import Popularity
@@ -44,6 +45,7 @@ class LensKit:
             return bool(kinds & _FOR_RATINGS)
         return getattr(self.scorer.config, "explicit", None)
 
+    @reads_frames
     def fit(self, ratings: Ratings) -> "LensKitModel":
         if ratings.implicit and self.predicts_ratings:
             raise InputError(

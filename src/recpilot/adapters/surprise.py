@@ -18,6 +18,7 @@ from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.recommenders.algorithm import reads_frames
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
@@ -182,6 +183,7 @@ class Surprise:
         folding_of(self.algorithm)
         object.__setattr__(self, "name", self.name or f"Surprise {type(self.algorithm).__name__}")
 
+    @reads_frames
     def fit(self, ratings: Ratings) -> "SurpriseModel":
         if ratings.implicit:
             raise InputError(

@@ -1,5 +1,6 @@
 """A sparse matrix in compressed sparse row form."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,13 @@ class CSR(NamedTuple):
         rows = matrix.tocsr()
         return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), 1.0 * rows.data)
 
+    @classmethod
+    def stacked(cls, parts: Sequence["CSR"]) -> "CSR":
+        """The rows of one after those of another."""
+        starts = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]))
+        columns = np.concatenate([np.zeros(0, np.int32), *(part.columns for part in parts)])
+        return cls(starts, columns, np.concatenate([np.zeros(0), *(part.values for part in parts)]))
+
     @property
     def height(self) -> int:
         return len(self.starts) - 1
@@ -44,6 +52,11 @@ class CSR(NamedTuple):
     def rows(self) -> Ints:
         """The row of each cell."""
         return np.repeat(np.arange(self.height, dtype=np.int32), self.lengths)
+
+    def row(self, number: int) -> tuple[Ints, Floats]:
+        """Its columns and their values."""
+        cells = slice(self.starts[number], self.starts[number + 1])
+        return self.columns[cells], self.values[cells]
 
     def sums(self, values: Floats) -> Floats:
         """Each row's total of `values`, which has one entry a cell."""

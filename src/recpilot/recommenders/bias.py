@@ -9,19 +9,25 @@ from scipy.special import expit, logit
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.frozen import Frozen
 from recpilot.kernels.offsets import logistic_sums, split_ratings, sweep_offsets
+from recpilot.recommenders.algorithm import Algorithm
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
 
 _SWEEPS = 10
 
 
-class Bias(Frozen):
+class Bias(Algorithm):
     """rating = mean + user offset + (1 + user slope) × item offset, with slopes only on request.
 
     Each part is shrunk by noise variance / its own variance, as estimated from the ratings. A
     baseline with the wrong shrinkage would let CF win without any taste.
+
+    Parameters:
+        slopes: also learn how strongly each user follows the items' general standing.
+
+    Example:
+        rp.Bias().fit(ratings).predict(["196"], ["260"])
     """
 
     slopes: bool = False
@@ -126,7 +132,7 @@ class BiasModel(Model):
 _NEWTON_STEPS = 5
 
 
-class LogisticBias(Frozen):
+class LogisticBias(Algorithm):
     """place on the scale = logistic(level + (1 + item slope) × user offset + item offset).
 
     Plain offsets understate the items and users that meet the ceiling, and CF would win by

@@ -5,15 +5,13 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.arrays import Floats
-from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.frozen import Frozen
-from recpilot.recommenders.lists import tie_breaks, top_of_rows
-from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.algorithm import Algorithm
+from recpilot.recommenders.model import History, ListModel
 from recpilot.recommenders.protocol import Histories
 
 
-class BuyAgain(Frozen):
+class BuyAgain(Algorithm):
     """An item's score is its weight in the history. On a history of views, it is recently viewed.
 
     Unlike other models it lists the history's own items. Popularity breaks ties.
@@ -41,14 +39,8 @@ class BuyAgainModel(ListModel):
         scores[rated.rows, rated.columns] = rated.values * self.nudges[rated.columns]
         return scores
 
-    def top(self, histories: Histories, n: int) -> CSR:
-        rated, nothing = (
-            histories.rated,
-            CSR.gather(*[np.zeros(0, np.int32)] * 2, np.zeros(0), histories.rated.height),
-        )
-        each = CSR(
-            np.arange(len(self.nudges) + 1),
-            np.arange(len(self.nudges), dtype=np.int32),
-            self.nudges,
-        )
-        return top_of_rows(rated, each, nothing, tie_breaks(each.height), n)
+    def history_of(self, history: History) -> Histories:
+        return super().history_of(history).allowing_repeats()
+
+    def everyone(self) -> Histories:
+        return super().everyone().allowing_repeats()

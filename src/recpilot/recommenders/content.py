@@ -10,9 +10,9 @@ from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.frozen import Frozen
 from recpilot.kernels.profiles import add_by_profiles
-from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.algorithm import Algorithm
+from recpilot.recommenders.model import ListModel, RelatesItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted
 
@@ -20,7 +20,7 @@ _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|\w\w+"  # Chinese and Japanese put no spa
 _MOST_ITEMS_A_WORD = 2000  # a commoner word costs much and says little
 
 
-class TextSimilarity(Frozen):
+class TextSimilarity(Algorithm):
     """Σ over the history of the cosine between TF-IDF vectors of the items' titles and texts.
 
     It also lists items that nobody has chosen yet.
@@ -112,7 +112,7 @@ class BestSellers(AgeWeighted):
         return items, groups
 
 
-class FeatureModel(ListModel):
+class FeatureModel(RelatesItems, ListModel):
     """score = history @ features @ offersᵀ, for two sparse matrices with a row an item."""
 
     def __init__(self, name: str, ratings: Ratings, features: Any, offers: Any) -> None:

@@ -10,7 +10,7 @@ from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.recommenders.lists import votes
-from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.model import ListModel, RelatesItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted
 
@@ -39,7 +39,7 @@ class CoVisitation(AgeWeighted):
         return CoVisitationModel(self, self.weighted(ratings))
 
 
-class CoVisitationModel(ListModel):
+class CoVisitationModel(RelatesItems, ListModel):
     def __init__(self, settings: CoVisitation, clicks: Ratings) -> None:
         from scipy.sparse import csr_array
 

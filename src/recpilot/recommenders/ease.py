@@ -14,8 +14,6 @@ from recpilot.kernels.lists import add_rows
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros
 from recpilot.recommenders.cooccurrence import Cooccurrence
-from recpilot.recommenders.lists import top_lists
-from recpilot.recommenders.model import SimilarItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
 
@@ -98,10 +96,3 @@ class EASEModel(ClickModel):
             add_rows(rated, self.tail, scores)
         scores[scores == 0] = np.nan
         return scores
-
-    def similar_items(self, n: int = 10) -> SimilarItems:
-        """A mapping from every item to the `n` that it speaks for most, as (item, weight)."""
-        count = len(self.places)
-        each = CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), np.ones(count))
-        rows = top_lists(self, Histories(each, np.full(count, -1, np.int32)), count, n)
-        return SimilarItems(self.ratings.item_ids, rows.where(rows.values > 0))

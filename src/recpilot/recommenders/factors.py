@@ -9,20 +9,30 @@ from pydantic import Field
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.frozen import Frozen
 from recpilot.kernels.least_squares import solve_rows
 from recpilot.kernels.threads import in_blocks
+from recpilot.recommenders.algorithm import Algorithm
 from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.model import Model
+from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.model import RelatesItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.seeds import stream
 
 
-class Factors(Frozen):
+class Factors(Algorithm):
     """rating = mean + user offset + item offset + user factors · item factors.
 
     Fitted by alternating least squares, on ratings in units of Bias's residual spread. A row of n
     ratings has the penalty `regularization`·√(n + 20), as the noise that it could fit grows so.
+
+    Parameters:
+        factors: the dimensions of taste.
+        regularization: more keeps predictions nearer to those of `Bias`.
+        iterations: passes over users and items.
+        seed: of the random start.
+
+    Example:
+        rp.Factors(factors=20).fit(ratings).recommend({"260": 5, "1196": 4})
     """
 
     name: ClassVar[str] = "factor model"
@@ -36,7 +46,7 @@ class Factors(Frozen):
         return FactorsModel(self, ratings)
 
 
-class FactorsModel(Model):
+class FactorsModel(RelatesItems):
     def __init__(self, settings: Factors, ratings: Ratings) -> None:
         bias = Bias().fit(ratings)
         super().__init__(settings.name, ratings, bias)
@@ -94,5 +104,24 @@ class FactorsModel(Model):
         loadings: Floats = self.items[:, 1:] @ axes * np.sqrt(np.maximum(strengths, 0))
         return loadings * self.unit
 
+    def item_neighbors(self, n: int) -> CSR:
+        count = len(self.rated)
+        correlations = _Correlations(self.loadings(), self.offsets.noise)
+        return top_lists(correlations, Histories.of_each_item(count), count, n)
+
     def _rating(self, standard: Floats) -> Floats:
         return self.offsets.mean + self.unit * standard
+
+
+class _Correlations:
+    """Between two items' ratings, as the factors imply. The noise holds back rarely rated items."""
+
+    def __init__(self, loadings: Floats, noise: float) -> None:
+        self.units = loadings / np.sqrt(np.square(loadings).sum(axis=1, keepdims=True) + noise)
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return self.score_all(histories)[who, items]
+
+    def score_all(self, histories: Histories) -> Floats:
+        correlations = self.units[histories.rated.columns] @ self.units.T
+        return np.where(correlations > 0, correlations, np.nan)

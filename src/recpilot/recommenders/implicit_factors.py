@@ -26,6 +26,17 @@ class ImplicitFactors(AgeWeighted):
     c is `confidence` for a click and 1 elsewhere. The penalty is `regularization` times the
     strength of the chance patterns in such a table: confidence·(√clicks a user + √clicks an item).
     A click of weight w counts as w parts a click, and 1 − w parts none.
+
+    Parameters:
+        factors: the length of each user's and item's vector.
+        confidence: how much more a click counts than its absence. Sparse data wants more.
+        regularization: more gives smoother lists, nearer to what is popular.
+        iterations: passes over the data.
+        half_life: days in which a click's weight halves. By default age does not count.
+        seed: of the starting vectors.
+
+    Example:
+        rp.ImplicitFactors(factors=128).fit(clicks).recommend(["tea", "milk"])
     """
 
     name: ClassVar[str] = "implicit ALS"

@@ -5,12 +5,16 @@ from typing import ClassVar
 import numpy as np
 
 from recpilot.data.ratings import Ratings
-from recpilot.frozen import Frozen
+from recpilot.recommenders.algorithm import Algorithm
 from recpilot.recommenders.model import ItemScores
 
 
-class ItemAverage(Frozen):
-    """The item's mean rating, or the overall mean for an item that nobody rated."""
+class ItemAverage(Algorithm):
+    """The item's mean rating, or the overall mean for an item that nobody rated.
+
+    Example:
+        rp.ItemAverage().fit(ratings).recommend({}, n=5)
+    """
 
     name: ClassVar[str] = "item average"
 

@@ -13,7 +13,7 @@ from recpilot.errors import InputError
 from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.lists import completed, summed_rows, tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ListModel, Model, SimilarItems
+from recpilot.recommenders.model import ListModel, RelatesItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -28,7 +28,21 @@ _CACHED_SIMILARITIES = 8_000_000
 
 
 class ItemKNN(NeighborSettings, AgeWeighted):
-    """The neighbours are the most similar of the items that the person rated."""
+    """The neighbours are the most similar of the items that the person rated.
+
+    `NeighborSettings` has the formulas.
+
+    Parameters:
+        neighbors: how many items have a say. On clicks, how many each item votes for.
+        similarity: "shrunk", "pearson" or "cosine".
+        shrinkage: how far a similarity that rests on few users is pulled to 0.
+        center: what ratings are measured from: "bias", or the item's "mean".
+        damping: how far weak neighbours are outweighed by the centre.
+        half_life: days in which a click's weight halves. By default age does not count.
+
+    Example:
+        rp.ItemKNN(neighbors=20).fit(ratings).similar_items(n=5)["260"]
+    """
 
     name: ClassVar[str] = "item kNN"
 
@@ -41,7 +55,7 @@ class ItemKNN(NeighborSettings, AgeWeighted):
         return ItemKNNModel(settings, ratings)
 
 
-class ItemNeighbors(Model):
+class ItemNeighbors(RelatesItems):
     """The similarities between items. Nothing is computed before it is asked for."""
 
     settings: ItemKNN
@@ -64,11 +78,8 @@ class ItemNeighbors(Model):
         """Each item's `n` most similar items, by number, best first."""
         return self._candidates.nearest_to_each(self._by_item, n)
 
-    def similar_items(self, n: int = 10) -> SimilarItems:
-        """A mapping from every item to its `n` most similar others, as (item, similarity)."""
-        if n < 1:
-            raise InputError(f"n must be at least 1, not {n}.")
-        return SimilarItems(self.ratings.item_ids, self.nearest(n))
+    def item_neighbors(self, n: int) -> CSR:
+        return self.nearest(n)
 
 
 class ItemVotes(ItemNeighbors, ListModel):
@@ -87,7 +98,7 @@ class ItemVotes(ItemNeighbors, ListModel):
 
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         rated, table = histories.rated, self.table
-        return top_of_rows(rated, table, rated, tie_breaks(table.height, seed), n)
+        return top_of_rows(rated, table, histories.barred, tie_breaks(table.height, seed), n)
 
     def top(self, histories: Histories, n: int) -> CSR:
         return self.ranked(histories, n, 0)
@@ -141,7 +152,7 @@ class ItemKNNModel(ItemNeighbors):
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         (weights, averaging), table = self._weigh(histories.rated), self._votes.table
         ties = tie_breaks(table.height, seed)
-        return top_of_rows(weights, table, histories.rated, ties, n, averaging)
+        return top_of_rows(weights, table, histories.barred, ties, n, averaging)
 
     def top(self, histories: Histories, n: int) -> CSR:
         """The stored neighbours choose the items, and `score` gives their ratings and order."""

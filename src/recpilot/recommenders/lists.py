@@ -86,7 +86,7 @@ def top_lists(scorer: Scorer, histories: Histories, item_count: int, n: int, see
         BUDGET.set(budget)  # the scorer's own kernels borrow from the same budget of cores
         part = histories if people <= step else histories.take(np.arange(first, last))
         scores = score_all(scorer, part, item_count)
-        best_unseen(scores, part.rated, ties, items[first:last], best[first:last])
+        best_unseen(scores, part.barred, ties, items[first:last], best[first:last])
 
     in_blocks(rank, people, step)
     return _filled(items, best)

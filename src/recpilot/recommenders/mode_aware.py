@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ from recpilot.data.modes import in_mode, leveled, mode_shifts
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.kernels.mode_evidence import add_normal_evidence
+from recpilot.recommenders.algorithm import reads_frames
 from recpilot.recommenders.bias import Bias, Offsets
 from recpilot.recommenders.factors import Factors
 from recpilot.recommenders.implicit_factors import ImplicitFactors
+from recpilot.recommenders.labeled import RecommendationList
 from recpilot.recommenders.lists import blocks, score_all
-from recpilot.recommenders.model import History, Model, Recommendation
+from recpilot.recommenders.model import Exclusions, History, Model, RelatesItems
 from recpilot.recommenders.popularity import Popularity
 from recpilot.recommenders.protocol import Histories, Recommender, Scorer, name_of
 
@@ -104,17 +106,24 @@ _USER_ID = str, int, np.integer
 class ModeAware:
     """score = pooling × a model of all modes + (1 − pooling) × a model of this mode alone.
 
-    So 1 pools the modes and 0 separates them. The modes study finds the best value. The default
-    `recommender` is the factor model for ratings, and implicit ALS for clicks.
+    So 1 pools the modes and 0 separates them. The modes study finds the best value.
+
+    Parameters:
+        recommender: by default the factor model for ratings, and implicit ALS for clicks.
+        pooling: from 0 to 1.
+
+    Example:
+        rp.ModeAware(pooling=0.5).fit(ratings).recommend({"260": 5}, mode="scanning")
     """
 
     recommender: Recommender | None = None
     pooling: float = 0.5
 
     def __post_init__(self) -> None:
-        if not 0 <= self.pooling <= 1:
+        if not (isinstance(self.pooling, Real) and 0 <= self.pooling <= 1):
             raise InputError(f"pooling must be from 0 to 1, not {self.pooling}.")
 
+    @reads_frames
     def fit(self, ratings: Ratings) -> "ModeAwareModel":
         return ModeAwareModel(self, ratings)
 
@@ -133,7 +142,7 @@ def comparable(scores: Floats) -> Floats:
     return scores / np.maximum(largest, 1e-30)
 
 
-class ModeAwareModel(Model):
+class ModeAwareModel(RelatesItems):
     """With no mode, as in `predict`, it is the model of all modes."""
 
     def __init__(self, settings: ModeAware, ratings: Ratings) -> None:
@@ -143,11 +152,12 @@ class ModeAwareModel(Model):
         level = leveled(ratings, self.shifts)
         fallback = (Popularity() if ratings.implicit else Bias()).fit(level)
         super().__init__(name_of(recommender), ratings, fallback)
-        self.pooling = settings.pooling
+        self.settings, self.pooling = settings, settings.pooling
         self.pooled = recommender.fit(level)
         self.own: dict[int, tuple[Ratings, Scorer]] = {}
         if self.pooling < 1 and len(ratings.mode_ids) > 1:
-            for mode in np.unique(ratings.modes).tolist():
+            used = np.flatnonzero(np.bincount(ratings.modes)).tolist()
+            for mode in used if len(used) > 1 else ():
                 self.own[mode] = (part := in_mode(ratings, mode)), recommender.fit(part)
         self._level = level
 
@@ -160,6 +170,11 @@ class ModeAwareModel(Model):
 
     def score_all(self, histories: Histories) -> Floats:
         return score_all(self.pooled, histories, len(self.ratings.item_ids))
+
+    def item_neighbors(self, n: int) -> CSR:
+        if not isinstance(self.pooled, RelatesItems):
+            raise InputError(f"The model {self.name!r} knows of no similar items.")
+        return self.pooled.item_neighbors(n)
 
     def everyone(self) -> Histories:
         return super().everyone()._replace(rated=self._level.by_user)
@@ -177,8 +192,13 @@ class ModeAwareModel(Model):
         return [dict(zip(modes, row, strict=True)) for row in table.tolist()]
 
     def recommend(
-        self, history: History | Mapping[str, Any], n: int = 10, mode: str | None = None
-    ) -> list[Recommendation]:
+        self,
+        history: History | Mapping[str, Any],
+        n: int = 10,
+        mode: str | None = None,
+        *,
+        exclude: Exclusions = (),
+    ) -> RecommendationList:
         """`history` is {item: rating} in this mode, {mode: {item: rating}}, or a user's id.
 
         With no `mode`, {item: rating} is taken to be in its likeliest one; the others get the
@@ -191,32 +211,29 @@ class ModeAwareModel(Model):
         number = UNKNOWN if mode is None else self._number(mode)
         pooled, own = self._pooled_and_own(history, number)
         view = self if mode is None else _InMode(self, number, own)
-        return view.listed_for(pooled, n)
+        return view.lists_for(self.without(pooled, exclude), n)[0]
 
     def recommend_many(
-        self, histories: Sequence[History | Mapping[str, Any]], n: int, mode: str
-    ) -> list[list[Recommendation]]:
+        self,
+        histories: Sequence[History | Mapping[str, Any]],
+        n: int,
+        mode: str,
+        excluded: CSR | None = None,
+    ) -> list[RecommendationList]:
         """`recommend` for several people in one mode, which shares the cost of a call."""
-        if len(histories) < 2 or n < 1:
-            return [self.recommend(history, n, mode) for history in histories]
         number = self._number(mode)
         pairs = [self._pooled_and_own(history, number) for history in histories]
         pooled, own = (_stacked(people) for people in zip(*pairs, strict=True))
         lists = []
-        for block, part in blocks(pooled, len(self.ratings.item_ids)):
-            its_own = own if part is pooled else own.take(np.arange(len(histories))[block])
-            starts, items, scores = _InMode(self, number, its_own).top(part, n)
-            labeled = self._labeled(items, scores)
-            lists += [labeled[first:last] for first, last in pairwise(starts.tolist())]
-        return [
-            found if len(found) == n else self.recommend(history, n, mode)
-            for found, history in zip(lists, histories, strict=True)
-        ]
+        for block, part in blocks(pooled._replace(excluded=excluded), len(self.ratings.item_ids)):
+            its_own = own.take(np.arange(len(histories))[block])
+            lists += _InMode(self, number, its_own).lists_for(part, n)
+        return lists
 
     def _latest(self, history: History, last: int) -> Histories:
         if isinstance(history, Mapping):
             return self.history_of(dict(list(history.items())[-last:]))
-        (_, items, values), users, _ = self.history_of(history)
+        (_, items, values), users, *_ = self.history_of(history)
         starts = np.array([0, min(len(items), last)], np.int64)
         return Histories(CSR(starts, items[-last:], values[-last:]), users)
 
@@ -246,10 +263,11 @@ class ModeAwareModel(Model):
     def _pool(self, parts: Mapping[int, Mapping[Any, float]]) -> Histories:
         leveled_ratings: dict[str, list[float]] = {}
         for mode, rated in parts.items():
+            self.check_ratings(rated)
             shift = float(self.shifts[mode])
             for item, value in rated.items():
                 leveled_ratings.setdefault(as_text(item), []).append(value - shift)
-        return self.history_of({item: sum(v) / len(v) for item, v in leveled_ratings.items()})
+        return self.numbered({item: sum(v) / len(v) for item, v in leveled_ratings.items()})
 
 
 def _by_mode(history: object) -> bool:
@@ -259,9 +277,7 @@ def _by_mode(history: object) -> bool:
 
 
 def _stacked(people: Sequence[Histories]) -> Histories:
-    _, items, values = zip(*(person.rated for person in people), strict=True)
-    starts = np.cumsum([0, *map(len, items)], dtype=np.int64)
-    rated = CSR(starts, np.concatenate(items), np.concatenate(values))
+    rated = CSR.stacked([person.rated for person in people])
     return Histories(rated, np.concatenate([person.users for person in people]))
 
 

@@ -4,32 +4,37 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import repeat
+from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from recpilot.arrays import Array, Floats, Ints
 from recpilot.data.csr import CSR
-from recpilot.data.ids import UNKNOWN, Ids, as_text
+from recpilot.data.ids import UNKNOWN, as_text
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.recommenders.labeled import (
+    ListsById,
+    Recommendation,
+    RecommendationList,
+    SimilarItems,
+    item_titles,
+)
 from recpilot.recommenders.lists import blocks, top_lists
 from recpilot.recommenders.protocol import Histories
 
 # Ratings by item, the items that someone clicked, or the id of a fitted user.
 History: TypeAlias = Mapping[Any, float] | Iterable[Any] | str | int
+# Item ids, or ratings: each fitted user is then not shown the items of their own rows.
+Exclusions: TypeAlias = Iterable[Any] | Ratings
+_ROUNDING = 1e-9
 
 
 class FallbackWarning(UserWarning):
     """Some predictions came from a simpler model."""
-
-
-class Recommendation(NamedTuple):
-    item: str
-    score: float
-    source: str  # the model that gave the score
 
 
 class Predictions(NamedTuple):
@@ -45,6 +50,14 @@ class Model(ABC):
         self.ratings = ratings
         self.fallback = fallback
 
+    def __repr__(self) -> str:
+        settings, data = getattr(self, "settings", None), self.ratings
+        return (
+            f"<{self.name if settings is None else repr(settings)} fitted on {len(data):,} "
+            f"{'clicks' if data.implicit else 'ratings'}, "
+            f"{len(data.user_ids):,} users × {len(data.item_ids):,} items>"
+        )
+
     @abstractmethod
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
         """See `Scorer`. A model without a fallback also scores the item UNKNOWN."""
@@ -58,7 +71,11 @@ class Model(ABC):
         return scores if self.ratings.implicit else scores.clip(*self.ratings.scale)
 
     def predict(self, user_ids: Iterable[object], item_ids: Iterable[object]) -> Floats:
-        """One rating a pair. A `FallbackWarning` counts those that a simpler model gave."""
+        """One rating a pair. A `FallbackWarning` counts those that a simpler model gave.
+
+        Example:
+            model.predict(["196", "196"], ["260", "1196"])
+        """
         values, sources = self.predict_with_sources(user_ids, item_ids)
         if others := Counter(sources[sources != self.name].tolist()):
             counts = ", ".join(f"{count:,} to {source}" for source, count in others.items())
@@ -70,7 +87,9 @@ class Model(ABC):
         self, user_ids: Iterable[object], item_ids: Iterable[object]
     ) -> Predictions:
         """One rating a pair, each with the name of the model that gave it."""
-        if isinstance(user_ids, str | int) or isinstance(item_ids, str | int):
+        if any(
+            isinstance(ids, str) or not isinstance(ids, Iterable) for ids in (user_ids, item_ids)
+        ):
             raise InputError("Give a list of users and a list of items, one of each a pair.")
         users, items = self.ratings.user_ids.find(user_ids), self.ratings.item_ids.find(item_ids)
         if len(users) != len(items):
@@ -87,53 +106,96 @@ class Model(ABC):
         unknown = (histories.rated.lengths[who] == 0) + 2 * ~known
         return Predictions(self.clip(values), names[np.where(unknown, unknown + 1, open_)])
 
-    def recommend(self, history: History, n: int = 10) -> list[Recommendation]:
-        """The `n` best items outside `history`. The fallback fills what the model leaves open."""
-        return self.listed_for(self.history_of(history), n)
+    def recommend(
+        self, history: History, n: int = 10, *, exclude: Exclusions = ()
+    ) -> RecommendationList:
+        """The best items outside `history`. The fallback fills what the model leaves open.
 
-    def recommend_all(self, n: int = 10) -> "Recommendations":
-        """A mapping from every fitted user to the list that `recommend` gives them."""
-        return Recommendations(self, n)
+        Parameters:
+            history: {item: rating}, a list of clicked items, or the id of a fitted user.
+            n: the length of the list.
+            exclude: more items to leave out. Give `Ratings` to leave out this user's rows of it,
+                as for a model of `ratings.likes(4)`, which knows nothing of the low ratings.
+
+        Example:
+            model.recommend({"260": 5}, n=5, exclude=["1196"]).to_frame()
+        """
+        return self.lists_for(self.without(self.history_of(history), exclude), n)[0]
+
+    def recommend_all(self, n: int = 10, *, exclude: Exclusions = ()) -> "Recommendations":
+        """A mapping from every fitted user to the list that `recommend` gives them.
+
+        Example:
+            model.recommend_all(n=10, exclude=ratings).to_frame()
+        """
+        return Recommendations(self, self.without(self.everyone(), exclude), n)
+
+    def without(self, histories: Histories, exclude: Exclusions) -> Histories:
+        """The histories, whose lists are also to leave out `exclude`."""
+        ours = self.ratings
+        if isinstance(exclude, Ratings):
+            users = [ours.user_ids[user] for user in histories.users.tolist() if user != UNKNOWN]
+            if len(users) < len(histories.users):
+                raise InputError("For someone who was not fitted, exclude takes a list of items.")
+            rows = exclude.by_user.take(exclude.user_ids.find(users))
+            if exclude.item_ids is ours.item_ids:
+                return histories.excluding(rows.rows, rows.columns)
+            return histories.excluding(
+                rows.rows, ours.item_ids.find(exclude.item_ids)[rows.columns]
+            )
+        items, people = ours.item_ids.find(id_list(exclude, "exclude")), len(histories.users)
+        if not len(items):
+            return histories
+        return histories.excluding(np.arange(people).repeat(len(items)), np.tile(items, people))
 
     def everyone(self) -> Histories:
         """The histories of all fitted users."""
         rated = self.ratings.by_user
         return Histories(rated, np.arange(rated.height, dtype=np.int32))
 
-    def listed_for(self, histories: Histories, n: int) -> list[Recommendation]:
-        """`recommend` for one person's history in numbers."""
-        _check_length(n)
-        found = self._labeled(*self.top(histories, n)[1:])
-        if len(found) < n and self.fallback:
-            return _completed(
-                found, self.fallback._labeled(*self.fallback.top(histories, n)[1:]), n
-            )
-        return found
+    def lists_for(self, histories: Histories, n: int) -> list[RecommendationList]:
+        """`recommend` for histories in numbers."""
+        lists = Recommendations(self, histories, n)
+        return [lists._listed(row) for row in range(len(histories.users))]
 
-    def _labeled(self, items: Ints, scores: Floats) -> list[Recommendation]:
-        labels = map(self.ratings.item_ids.labels.__getitem__, items.tolist())
-        return list(map(Recommendation._make, zip(labels, scores.tolist(), repeat(self.name))))
+    def labeled(self, items: Ints, scores: Floats) -> list[Recommendation]:
+        labels, titles = self.ratings.item_ids.labels, self.ratings.derived(item_titles)
+        return [
+            Recommendation.titled(labels[item], score, self.name, titles[item])
+            for item, score in zip(items.tolist(), scores.tolist(), strict=True)
+        ]
 
     def history_of(self, history: History) -> Histories:
         """One person's history in numbers. Items that the model never saw tell it nothing."""
-        if not isinstance(history, dict):
-            if not isinstance(history, Iterable) or isinstance(history, str):
-                return Histories.of(self.ratings, self.ratings.user_ids.find([history]))
-            if hasattr(history, "items"):
-                history = dict(history.items())
-            elif self.ratings.implicit:
-                history = dict.fromkeys(history, 1.0)
-            else:
-                raise InputError("Give the history as {item: rating}.")
-        if not all(map(math.isfinite, history.values())):
-            item = next(item for item, value in history.items() if not math.isfinite(value))
-            raise InputError(f"The rating of item {item} is not a finite number.")
+        if isinstance(history, str | Real):
+            return Histories.of(self.ratings, self.ratings.user_ids.find([history]))
+        if hasattr(history, "items") and not hasattr(history, "columns"):
+            history = dict(history.items())
+        elif self.ratings.implicit:
+            history = dict.fromkeys(id_list(history, "history"), 1.0)
+        else:
+            raise InputError("Give the history as {item: rating}.")
+        self.check_ratings(history)
+        return self.numbered(history)
+
+    def check_ratings(self, history: Mapping[Any, Any]) -> None:
+        low, high = (-math.inf, math.inf) if self.ratings.implicit else self.ratings.scale
+        for item, value in history.items():
+            if not (hasattr(value, "__float__") and math.isfinite(value)):
+                raise InputError(f"The rating of item {item} is not a finite number.")
+            if not low - _ROUNDING <= value <= high + _ROUNDING:
+                raise InputError(
+                    f"The rating {value:g} of item {item} is not on the scale {low:g} to {high:g}."
+                )
+
+    def numbered(self, history: Mapping[Any, float]) -> Histories:
+        """`history_of` for ratings that need no check."""
         numbers = self.ratings.item_ids.numbers
         try:
             items = np.fromiter(map(numbers.__getitem__, history), np.int32, len(history))
         except KeyError:  # an id is unknown, or is not text
             pairs = zip(map(as_text, history), history.values(), strict=True)
-            return self.history_of({item: value for item, value in pairs if item in numbers})
+            return self.numbered({item: value for item, value in pairs if item in numbers})
         ratings = repeat(1.0) if self.ratings.implicit else history.values()
         values, order = np.fromiter(ratings, np.float64, len(items)), items.argsort()
         rows = CSR(np.array([0, len(items)], np.int64), items[order], values[order])
@@ -178,67 +240,60 @@ class ListModel(Model):
         return scores
 
 
-class Recommendations(Mapping[str, list[Recommendation]]):
+class RelatesItems(Model):
+    """The base of models that know which items go together."""
+
+    def similar_items(self, n: int = 10) -> SimilarItems:
+        """A mapping from every item to its `n` most similar others, as (item, similarity).
+
+        Example:
+            model.similar_items(n=5)["260"].to_frame()
+        """
+        check_length(n)
+        return SimilarItems(self.ratings, self.item_neighbors(n))
+
+    def item_neighbors(self, n: int) -> CSR:
+        """By number, best first. By default, the list for someone who has only that item."""
+        count = len(self.ratings.item_ids)
+        return top_lists(self, Histories.of_each_item(count, self.ratings.scale[1]), count, n)
+
+
+class Recommendations(ListsById[RecommendationList]):
     """user -> their list, best first. `rows` holds the model's own part of each, by number."""
 
-    def __init__(self, model: Model, n: int) -> None:
-        _check_length(n)
+    def __init__(self, model: Model, everyone: Histories, n: int) -> None:
+        check_length(n)
+        super().__init__("user", model.ratings.user_ids, RecommendationList.columns)
         self._model, self._n = model, n
-        everyone = model.everyone()
         self.rows = model.top(everyone, n)
-        short = self.rows.lengths < n
-        self._places = np.cumsum(short) - 1
-        if model.fallback and short.any():
+        if model.fallback and len(self.rows.columns) < n * self.rows.height:
+            short = self.rows.lengths < n
+            self._places = np.cumsum(short) - 1
             self._fillers = model.fallback.top(everyone.take(np.flatnonzero(short)), n)
 
-    def __getitem__(self, user: object) -> list[Recommendation]:
+    def _listed(self, number: int) -> RecommendationList:
         model = self._model
-        number = model.ratings.user_ids.numbers[as_text(user)]
-        found = model._labeled(*_row(self.rows, number))
+        found = model.labeled(*self.rows.row(number))
         if len(found) < self._n and model.fallback:
-            fillers = model.fallback._labeled(*_row(self._fillers, self._places[number]))
+            fillers = model.fallback.labeled(*self._fillers.row(self._places[number]))
             return _completed(found, fillers, self._n)
-        return found
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._model.ratings.user_ids)
-
-    def __len__(self) -> int:
-        return self.rows.height
+        return RecommendationList(found)
 
 
-def _check_length(n: int) -> None:
-    if n < 1:
-        raise InputError(f"n must be at least 1, not {n}.")
+def check_length(n: object) -> None:
+    if not isinstance(n, int | Integral) or isinstance(n, bool) or int(n) < 1:
+        raise InputError(f"n must be a whole number of at least 1, not {n!r}.")
 
 
-def _row(rows: CSR, number: int) -> tuple[Ints, Floats]:
-    cells = slice(rows.starts[number], rows.starts[number + 1])
-    return rows.columns[cells], rows.values[cells]
+def id_list(ids: object, name: str) -> list[Any]:
+    """A text would pass for its letters, and a data frame for its columns' names."""
+    if isinstance(ids, str | bytes) or hasattr(ids, "columns") or not isinstance(ids, Iterable):
+        raise InputError(f"{name} must be a list of ids, not a {type(ids).__name__}.")
+    return list(ids)
 
 
 def _completed(
     found: list[Recommendation], fillers: list[Recommendation], n: int
-) -> list[Recommendation]:
+) -> RecommendationList:
     listed = {entry.item for entry in found}
-    return (found + [entry for entry in fillers if entry.item not in listed])[:n]
-
-
-class SimilarItems(Mapping[str, list[tuple[str, float]]]):
-    """item -> [(similar item, similarity), ...], best first. `rows` holds the same by number."""
-
-    def __init__(self, ids: Ids, rows: CSR) -> None:
-        self.ids = ids
-        self.rows = rows
-
-    def __getitem__(self, item: object) -> list[tuple[str, float]]:
-        number = self.ids.numbers[as_text(item)]
-        cells = slice(self.rows.starts[number], self.rows.starts[number + 1])
-        others = (self.ids[other] for other in self.rows.columns[cells].tolist())
-        return list(zip(others, self.rows.values[cells].tolist(), strict=True))
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.ids)
-
-    def __len__(self) -> int:
-        return len(self.ids)
+    return RecommendationList((found + [e for e in fillers if e.item not in listed])[:n])

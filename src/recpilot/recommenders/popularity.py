@@ -24,14 +24,14 @@ _CHECKED_ROWS = 2000
 class Popularity(AgeWeighted):
     """An item's score is the number of its users: of all time, or of late.
 
-    Parameters
-    ----------
-    days : Count only the last so many days of the data.
-    periods : Cut the data into so many periods of equally many rows, and count those nearest to
-        the time of the query.
-    half_life : Days in which a row's weight halves.
+    Parameters:
+        days: count only the last so many days of the data.
+        periods: cut the data into so many periods of equally many rows, and count those nearest
+            to the time of the query.
+        half_life: days in which a click's weight halves. By default age does not count.
 
-    >>> Popularity(days=30).fit(clicks).recommend([], n=5)
+    Example:
+        rp.Popularity(days=30).fit(clicks).recommend([], n=5)
     """
 
     days: float | None = Field(None, gt=0)
@@ -107,4 +107,4 @@ class RecentPopularity(ListModel):
 
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         ties = tie_breaks(self.periods.width, seed)
-        return top_of_rows(self._weights(histories), self._table, histories.rated, ties, n)
+        return top_of_rows(self._weights(histories), self._table, histories.barred, ties, n)

@@ -18,14 +18,36 @@ class Histories(NamedTuple):
     # When each person asks: their row's values, in seconds since 1970. A person who is tested on
     # several clicks has the time of each. Without it, they ask after the end of the fitted data.
     times: CSR | None = None
+    excluded: CSR | None = None  # what each person's list leaves out, in place of `rated`
 
     @classmethod
     def of(cls, ratings: Ratings, users: Ints) -> "Histories":
         return cls(ratings.by_user.take(users), users.astype(np.int32))
 
+    @classmethod
+    def of_each_item(cls, count: int, value: float = 1.0) -> "Histories":
+        """For each item, a newcomer who has only that item."""
+        rated = CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), np.full(count, value))
+        return cls(rated, np.full(count, -1, np.int32))
+
     def take(self, people: Ints) -> "Histories":
-        times = None if self.times is None else self.times.take(people)
-        return Histories(self.rated.take(people), self.users[people], times)
+        times, excluded = (rows and rows.take(people) for rows in (self.times, self.excluded))
+        return Histories(self.rated.take(people), self.users[people], times, excluded)
+
+    @property
+    def barred(self) -> CSR:
+        """The items that each person's list must leave out."""
+        return self.excluded or self.rated
+
+    def excluding(self, who: Ints, items: Ints) -> "Histories":
+        """The same people, where `who[k]` is also not to be shown `items[k]`."""
+        barred, known = self.barred, (who >= 0) & (items >= 0)
+        who, items = np.append(barred.rows, who[known]), np.append(barred.columns, items[known])
+        return self._replace(excluded=CSR.gather(who, items, np.ones(len(who)), barred.height))
+
+    def allowing_repeats(self) -> "Histories":
+        """The same people, whose lists may hold the items of their histories."""
+        return self._replace(excluded=self.rated.take(np.full(len(self.users), -1)))
 
     def at(self, times: Floats) -> "Histories":
         """The same people, asking at one time each."""

@@ -9,10 +9,10 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import UnsuitableDataError
-from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
 from recpilot.kernels.neighbors import running_means
 from recpilot.kernels.threads import in_blocks
+from recpilot.recommenders.algorithm import Algorithm
 from recpilot.recommenders.item_average import ItemAverage
 from recpilot.recommenders.model import Model
 from recpilot.recommenders.protocol import Histories
@@ -21,11 +21,17 @@ from recpilot.recommenders.similarity import Candidates, NeighborSettings, row_m
 _VISITS_A_BLOCK = 20_000_000
 
 
-class ReferenceGroup(Frozen):
+class ReferenceGroup(Algorithm):
     """prediction = own mean + Σ w·(member's rating − member's mean) / Σ w.
 
     A person has one group for all items: the `size` users whose co-rated Pearson correlation w
     with them is highest, and above 0. Where no member rated the item, the item average stands in.
+
+    Parameters:
+        size: the most members of a group.
+
+    Example:
+        rp.ReferenceGroup(size=30).fit(ratings).predict(["196"], ["260"])
     """
 
     name: ClassVar[str] = "reference group"

@@ -10,7 +10,6 @@ from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.cooccurrence import Cooccurrence
 from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import SimilarItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
 
@@ -44,9 +43,9 @@ class RP3betaModel(ClickModel):
     def __init__(self, settings: RP3beta, ratings: Ratings) -> None:
         super().__init__(settings.name, settings, ratings)
         self.settings = settings
-        self.table = self.nearest(settings.neighbors)
+        self.table = self.item_neighbors(settings.neighbors)
 
-    def nearest(self, n: int) -> CSR:
+    def item_neighbors(self, n: int) -> CSR:
         """Each item's `n` largest votes, by number, best first."""
         rows, alpha = self.ratings.derived(trimmed), self.settings.alpha
         clicks = np.bincount(rows.columns, rows.values, len(self.ratings.item_ids))
@@ -56,13 +55,9 @@ class RP3betaModel(ClickModel):
         table = walks.largest(n)
         return table._replace(values=table.values / np.repeat(clicks**alpha, table.lengths))
 
-    def similar_items(self, n: int = 10) -> SimilarItems:
-        """A mapping from every item to the `n` that it votes for most, as (item, vote)."""
-        return SimilarItems(self.ratings.item_ids, self.nearest(n))
-
     def score_all(self, histories: Histories) -> Floats:
         return votes(self.weights(histories), self.table, self.table.height)
 
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         rated, table = self.weights(histories), self.table
-        return top_of_rows(rated, table, rated, tie_breaks(table.height, seed), n)
+        return top_of_rows(rated, table, histories.barred, tie_breaks(table.height, seed), n)

@@ -12,7 +12,6 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.frozen import Frozen
 from recpilot.kernels.grouping import group
 from recpilot.kernels.neighbors import (
     COSINE,
@@ -31,6 +30,7 @@ from recpilot.kernels.neighbors import (
 from recpilot.kernels.panels import LANES, SLAB, Slabs, fill_slabs, panel_products
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros
+from recpilot.recommenders.algorithm import Algorithm
 from recpilot.recommenders.bias import Offsets
 from recpilot.recommenders.lists import tie_ranks
 
@@ -88,7 +88,7 @@ _VISITS_A_BLOCK = 5_000_000
 _KEYS_A_BLOCK = 200_000
 
 
-class NeighborSettings(Frozen):
+class NeighborSettings(Algorithm):
     """prediction = centre + Σ w·(neighbour's rating − its centre) / (damping + Σ w), for w > 0.
 
     shrunk:  the correlation of residuals from Bias on the n shared ratings, times

@@ -9,7 +9,7 @@ from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ListModel, Model
+from recpilot.recommenders.model import ListModel, Model, RelatesItems
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -21,7 +21,20 @@ from recpilot.recommenders.similarity import (
 
 
 class UserKNN(NeighborSettings):
-    """The neighbours are the most similar of the users who rated the item in question."""
+    """The neighbours are the most similar of the users who rated the item in question.
+
+    `NeighborSettings` has the formulas.
+
+    Parameters:
+        neighbors: how many users have a say.
+        similarity: "shrunk", "pearson" or "cosine".
+        shrinkage: how far a similarity that rests on few items is pulled to 0.
+        center: what ratings are measured from: "bias", or the user's "mean".
+        damping: how far weak neighbours are outweighed by the centre.
+
+    Example:
+        rp.UserKNN(neighbors=40).fit(ratings).recommend({"260": 5, "1196": 4})
+    """
 
     name: ClassVar[str] = "user kNN"
 
@@ -29,7 +42,7 @@ class UserKNN(NeighborSettings):
         return (UserVotes if ratings.implicit else UserKNNModel)(self.for_data(ratings), ratings)
 
 
-class UserVotes(ListModel):
+class UserVotes(RelatesItems, ListModel):
     """For clicks: the most similar users vote for what they clicked."""
 
     def __init__(self, settings: UserKNN, ratings: Ratings) -> None:
@@ -44,7 +57,7 @@ class UserVotes(ListModel):
     def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
         nearest = self.candidates.nearest(histories.rated, histories.users, self.settings.neighbors)
         ties = tie_breaks(len(self.ratings.item_ids), seed)
-        return top_of_rows(nearest, self.ratings.by_user, histories.rated, ties, n)
+        return top_of_rows(nearest, self.ratings.by_user, histories.barred, ties, n)
 
 
 class UserKNNModel(Model):

@@ -8,8 +8,8 @@ from pydantic import Field
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.frozen import Frozen
-from recpilot.recommenders.model import ListModel
+from recpilot.recommenders.algorithm import Algorithm
+from recpilot.recommenders.model import ListModel, RelatesItems
 from recpilot.recommenders.protocol import Histories
 
 _DAY = 86_400
@@ -17,7 +17,7 @@ _LEAST_WEIGHT = 1e-6  # products of weights must stay within float32
 _ALWAYS_WHOLE = 1_000
 
 
-class AgeWeighted(Frozen):
+class AgeWeighted(Algorithm):
     """The settings of a model that takes the values of clicks as their weights."""
 
     half_life: float | None = Field(None, gt=0, description="days in which a weight halves")
@@ -35,7 +35,7 @@ class AgeWeighted(Frozen):
         return replace(ratings, values=ratings.values * np.maximum(decay, _LEAST_WEIGHT))
 
 
-class ClickModel(ListModel):
+class ClickModel(RelatesItems, ListModel):
     """The base of models that read every row as a click, also where it has stars."""
 
     def __init__(self, name: str, settings: AgeWeighted, ratings: Ratings) -> None:
