@@ -5,15 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from recpilot.adapters import adapted
 from recpilot.data.ratings import Ratings
 from recpilot.decision.assessment import Settings, compare_domains, run_studies
 from recpilot.decision.results import ALL_STUDIES
+from recpilot.decision.shipping import own_models
 from recpilot.errors import InputError
-from recpilot.evaluation.models import RANKING_MODELS, RATING_MODELS
 from recpilot.kernels.threads import cores
-from recpilot.recommenders.external import guarded
-from recpilot.recommenders.protocol import Recommender
 from recpilot.report.reasons import domains_in_words, in_words
 from recpilot.report.saving import Assessment, Domains
 from recpilot.running.cluster import connected
@@ -51,14 +48,6 @@ def _checked(ratings: object) -> Ratings:
     return ratings
 
 
-def _guarded(seed: int, **given: Sequence[Any]) -> tuple[Recommender, ...]:
-    for name, models in given.items():
-        if not isinstance(models, list | tuple):
-            raise InputError(f"{name} must be a list, not a {type(models).__name__}.")
-    taken = {model.id for model in (*RATING_MODELS, *RANKING_MODELS)}
-    return guarded([adapted(model) for models in given.values() for model in models], taken, seed)
-
-
 @contextmanager
 def _prepared(
     config: str | Path | None = None,
@@ -73,7 +62,7 @@ def _prepared(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     settings = Settings.load(config, **given)
-    own = _guarded(settings.seed, recommenders=recommenders, baselines=baselines)
+    own = own_models(settings.seed, recommenders=recommenders, baselines=baselines)
     roles = own[: len(recommenders)], own[len(recommenders) :]
     list_target = settings.target if "target" in settings.model_fields_set else LIST_TARGET
     saved = None if checkpoints is None else Checkpoints(Path(checkpoints) / FOLDER)

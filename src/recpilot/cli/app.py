@@ -9,6 +9,7 @@ import typer
 
 import recpilot
 from recpilot.cli.inspect import inspect
+from recpilot.cli.recommend import recommend
 from recpilot.cli.running import printable
 from recpilot.cli.serve import estimate, serve
 from recpilot.cli.studies import accuracy, assess, compare, demo, modes, report, shopping
@@ -22,7 +23,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich would double the time that --help takes
 )
-for command in (demo, assess, inspect, accuracy, modes, shopping, compare, report, serve, estimate):
+for command in (
+    demo,
+    assess,
+    inspect,
+    accuracy,
+    modes,
+    shopping,
+    compare,
+    report,
+    recommend,
+    serve,
+    estimate,
+):
     app.command()(command)
 
 

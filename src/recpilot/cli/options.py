@@ -21,6 +21,15 @@ Strips: TypeAlias = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Your real strips: item, recommended item, rank."),
 ]
+OwnModels: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--recommender",
+        "--baseline",
+        metavar="MODULE:NAME",
+        help="A model that you gave to assess, if the advised system uses it. Repeatable.",
+    ),
+]
 Json: TypeAlias = Annotated[
     bool, typer.Option("--json", help="Print results.json and nothing else.")
 ]

@@ -15,7 +15,8 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     """A table as CSV. Text stays text in a spreadsheet, and None and NaN are empty cells."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, header))
+    if names := list(map(_cell, header)):  # a table may be written in pieces
+        writer.writerow(names)
     writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 

@@ -7,7 +7,16 @@ from recpilot.data.events import Kind
 from recpilot.decision.placements import PlacementResult, PlacementsResult
 from recpilot.recommenders.signals import Placement, label_of
 from recpilot.report.accuracy import describe_control, describe_mass, series_of
-from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
+from recpilot.report.blocks import (
+    Block,
+    Chart,
+    Partial,
+    Section,
+    Series,
+    Table,
+    percent,
+    percent_range,
+)
 from recpilot.stats.intervals import Interval
 from recpilot.studies.placements.figures import HistoryGain, ListGain, PeriodGain, SignalScore
 from recpilot.studies.study import Skipped
@@ -45,6 +54,7 @@ _CLUES = {
     "visit": "This visit",
     "item": "This product",
 }
+_GIVEN = {"home": "After choosing", "product": "After viewing", "cart": "In the cart"}
 _TASKS = {
     "home": "On the home page a list knows the person's earlier visits, if any, and should hold "
     "this visit's items.",
@@ -76,6 +86,7 @@ def _section(name: Placement, result: PlacementsResult) -> Section:
         _reach(found),
     ]
     blocks = [_periods(found), *_history(found), *_curve(found), _systems(found, result)]
+    blocks += [Partial("examples.html", (_GIVEN[name], found.examples))] if found.examples else []
     method = [_method(result), _TASKS[name], *describe_control(found.control, "taste")]
     return Section(question, found.verdict, " ".join(filter(None, sentences)), blocks, method)
 

@@ -2,14 +2,19 @@
 
 import html
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from recpilot.data.exporting import csv_text
 from recpilot.decision.results import FORMAT_VERSION, DomainsResult, Result, migrated
+from recpilot.decision.shipping import advised_system, own_models
 from recpilot.errors import InputError
 from recpilot.frozen import explain
+from recpilot.recommenders.algorithm import as_ratings
+from recpilot.recommenders.placement_model import PlacementModel, fit_systems
 from recpilot.report.data import cautions, one_line
 from recpilot.report.folder import REPORT, RESULTS, write_files
 from recpilot.report.outline import VERDICT_WORDS, outline, render
@@ -57,6 +62,25 @@ class _Presentable:
 
 class Assessment(_Presentable, Result):
     """What `assess` returns."""
+
+    def best_model(
+        self, ratings: Any, placement: str | None = None, recommenders: Sequence[Any] = ()
+    ) -> PlacementModel:
+        """The system that the report advises, with CF or without, fitted on all of `ratings`.
+
+        Parameters:
+            ratings: the assessed data or a newer version of it, as `Ratings` or a data frame.
+            placement: "home", "product" or "cart". By default the first that was tested.
+            recommenders: your own models and baselines, if the system uses them.
+
+        Example:
+            result.best_model(ratings, placement="cart").recommend(["tea"])
+        """
+        system, own = (
+            advised_system(self, placement),
+            own_models(self.run.seed, recommenders=recommenders),
+        )
+        return fit_systems({0: system}, as_ratings(ratings).events, own)[0]
 
 
 class Domains(_Presentable, DomainsResult):

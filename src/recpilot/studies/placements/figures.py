@@ -7,6 +7,7 @@ from recpilot.stats.intervals import Interval
 from recpilot.studies.accuracy.curve import Point
 from recpilot.studies.accuracy.study import CriticalMass
 from recpilot.studies.controls import Control, Needs
+from recpilot.studies.placements.examples import Example
 from recpilot.studies.study import Skipped, StudyResult
 
 
@@ -71,6 +72,7 @@ class PlacementFigures(TaskFigures):
     critical_mass: CriticalMass | None = None
     signals: list[SignalScore]
     systems: Systems
+    examples: list[Example] = []
 
 
 class PlacementsFigures(StudyResult):

@@ -29,6 +29,7 @@ from recpilot.studies.accuracy.curve import Point
 from recpilot.studies.accuracy.study import critical_mass
 from recpilot.studies.controls import TYPICAL_TASTE, Control, Needs
 from recpilot.studies.placements.design import system_for
+from recpilot.studies.placements.examples import examples_of
 from recpilot.studies.placements.figures import (
     PeriodGain,
     PlacementFigures,
@@ -87,6 +88,9 @@ def run(ratings: Ratings, context: Context, settings: PlacementsSettings) -> Pla
             if helps(found[n].gain, target) or (k == 0 and like is None)
         ]
         found |= _with_curves({name: found[name] for name in drawn}, test, runner, users)
+        pairs = {name: (own.systems.with_cf, own.systems.without_cf) for name, own in found.items()}
+        for name, examples in examples_of(pairs, ratings.events, test.own).items():
+            found[name] = found[name].model_copy(update={"examples": examples})
     return PlacementsFigures(
         held_out=splitter.held_out,
         list_length=settings.list_length,

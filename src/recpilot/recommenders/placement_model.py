@@ -1,0 +1,272 @@
+"""A fitted system as users call it: outside ids in, titled lists out."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.csr import CSR
+from recpilot.data.events import Events, Kind
+from recpilot.data.ids import UNKNOWN, as_text
+from recpilot.data.ratings import Ratings
+from recpilot.errors import InputError
+from recpilot.recommenders.labeled import ListsById, Recommendation, RecommendationList
+from recpilot.recommenders.model import check_length, id_list
+from recpilot.recommenders.protocol import Recommender
+from recpilot.recommenders.queries import (
+    DISLIKE,
+    LONGEST_HISTORY,
+    Past,
+    Queries,
+    Timelines,
+    visits_of,
+)
+from recpilot.recommenders.system import System, SystemModel, Training
+
+K = TypeVar("K")
+_BLOCK = 2048  # lists at a time
+
+
+class Interaction(NamedTuple):
+    """Something that a person did, and that the fitted log does not hold."""
+
+    item: str
+    kind: Kind
+    time: float  # seconds since 1970
+    rating: float = math.nan
+
+
+class ListRequest(NamedTuple):
+    user: str | None = None  # whose events in the fitted log count
+    later: Sequence[Interaction] = ()
+    items: Sequence[str] = ()  # the cart, or the views so far with the open product last
+    exclude: Collection[str] = ()
+    visit_from: float = math.inf  # on a product page, views since then are of this visit
+
+
+def fit_systems(
+    systems: Mapping[K, System], events: Events, own: Sequence[Recommender] = ()
+) -> dict[K, "PlacementModel"]:
+    """Each system on the whole log. They share the models that they have in common."""
+    logs: dict[object, _Log] = {}
+    fitted = {}
+    for name, system in systems.items():
+        _check_fits(system, events)
+        key = system.like, system.chosen == Kind.UNSTATED
+        if key not in logs:
+            logs[key] = _Log(events, *key, own)
+        fitted[name] = PlacementModel(system, logs[key])
+    return fitted
+
+
+def _check_fits(system: System, events: Events) -> None:
+    rated = np.count_nonzero(events.kinds == Kind.RATING)
+    if system.like is None and rated == len(events):
+        raise InputError("This system was tuned on clicks or orders, and these are ratings.")
+    if system.like is not None and not rated:
+        raise InputError("This system was tuned on ratings, and these are clicks or orders.")
+
+
+class _Log:
+    """The events as systems of one kind read them."""
+
+    def __init__(
+        self, events: Events, like: float | None, unstated: bool, own: Sequence[Recommender]
+    ) -> None:
+        self.like = like
+        # A system that was tuned on events of no stated kind must know which later ones are such.
+        self.kinds = np.arange(len(Kind), dtype=np.int8)
+        if unstated:
+            self.kinds[Kind.PURCHASE] = Kind.UNSTATED
+            counted = events.quantities
+            if counted is None or np.isnan(counted[events.kinds == Kind.UNSTATED]).all():
+                self.kinds[[Kind.VIEW, Kind.CART]] = Kind.UNSTATED
+        visits = visits_of(replace(events, kinds=self.kinds[events.kinds]), like)
+        self.training, self.timelines = Training(visits, own), Timelines(visits)
+        self.ids, catalog = visits.events.item_ids, events.catalog
+        titles = dict(zip(catalog.ids, catalog.titles, strict=True)) if catalog else {}
+        self.titles = [titles.get(item, item) for item in self.ids]
+        self.members = catalog.members(self.ids) if catalog else {}
+
+    def kind_of(self, event: Interaction) -> int:
+        disliked = self.like is not None and event.rating < self.like
+        return DISLIKE if disliked else int(self.kinds[event.kind])
+
+
+class PlacementModel:
+    """The system of one placement, fitted. Threads may share it.
+
+    Example:
+        result.best_model(ratings, placement="cart").recommend(["tea"], user="ann").to_frame()
+    """
+
+    def __init__(self, system: System, log: _Log) -> None:
+        self.system, self.placement, self._log = system, system.placement, log
+        self._model = SystemModel(system, log.training)
+        self.user_ids, self.item_ids = self._model.user_ids, self._model.item_ids
+        self.titles = log.titles
+        self.name: Literal["cf", "baseline"] = (
+            "cf" if any(signal.cf for signal in system.signals) else "baseline"
+        )
+
+    def __repr__(self) -> str:
+        models = ", ".join(dict.fromkeys(signal.model for signal in self.system.signals))
+        return (
+            f"<The {self.placement} system ({models}) fitted on {len(self._model.visits):,} visits>"
+        )
+
+    def recommend(
+        self,
+        history: Any,
+        n: int = 10,
+        *,
+        user: object = None,
+        exclude: Iterable[object] = (),
+        category: str | None = None,
+    ) -> RecommendationList:
+        """The best items, as (item, score, source). Only the order of the scores has a meaning.
+
+        Parameters:
+            history: for the home page, a user's id, a list of chosen items or {item: rating}.
+                Otherwise the items of the cart, or the views so far with the open product last.
+            n: the length of the list.
+            user: a fitted user, whose earlier visits then count too.
+            exclude: items to leave out.
+            category: list only items of this category.
+        """
+        person = None if user is None else as_text(user)
+        request = ListRequest(person, exclude=list(map(as_text, id_list(exclude, "exclude"))))
+        if self.placement != "home":
+            request = request._replace(items=list(map(as_text, id_list(history, "history"))))
+        elif isinstance(history, Iterable) and not isinstance(history, str):
+            request = request._replace(later=self._interactions(history))
+        else:
+            request = request._replace(user=as_text(history))
+        return self.labeled(self.lists([request], n, category), 0)
+
+    def _interactions(self, history: Any) -> list[Interaction]:
+        """As if they had happened at the end of the log."""
+        now = float(self._log.timelines.moments[-1])
+        if self.system.like is None or not isinstance(history, Mapping):
+            items = map(as_text, id_list(history, "history"))
+            return [Interaction(item, self.system.chosen, now) for item in items]
+        low, high = self._model.visits.events.scale
+        for item, value in history.items():
+            if not (hasattr(value, "__float__") and low <= value <= high):
+                raise InputError(
+                    f"The rating of item {item} is not on the scale {low:g} to {high:g}."
+                )
+        return [Interaction(as_text(i), Kind.RATING, now, float(v)) for i, v in history.items()]
+
+    def recommend_all(self, n: int = 10) -> "PlacementLists":
+        """A mapping from each user to their home page's list.
+
+        For the other placements, from each item to the list of a newcomer who has only that item.
+        """
+        return PlacementLists(self, CSR.stacked(list(self.blocks(n))))
+
+    @cached_property
+    def keys(self) -> Sequence[str]:
+        """Whom or what `recommend_all` makes lists for."""
+        return (self.user_ids if self.placement == "home" else self.item_ids).labels
+
+    def blocks(self, n: int) -> Iterator[CSR]:
+        """The lists of `keys`, by number, a few thousand at a time."""
+        for first in range(0, len(self.keys), _BLOCK):
+            keys = self.keys[first : first + _BLOCK]
+            home = self.placement == "home"
+            yield self.lists([ListRequest(k) if home else ListRequest(items=[k]) for k in keys], n)
+
+    def lists(self, requests: Sequence[ListRequest], n: int, category: str | None = None) -> CSR:
+        """By number. Together, requests cost far less than one by one."""
+        check_length(n)
+        people = self.user_ids.find(request.user or "" for request in requests)
+        past = self._log.timelines.before(people, np.full(len(people), np.inf))
+        if any(request.later for request in requests):
+            past = self._with_later(past, requests)
+        visit = self._rows([request.items for request in requests])
+        if self.placement == "product":
+            past, visit = _joined(past, visit, np.array([r.visit_from for r in requests]))
+        exclude = self._rows([request.exclude for request in requests])
+        n = min(n, len(self.item_ids))
+        return self._model.lists(Queries(past, visit, people), n, exclude, self._allowed(category))
+
+    def chosen_by_people(self) -> Ratings:
+        """The fitted log as clicks, in the numbers of `item_ids`."""
+        return self._log.training.rows("people")
+
+    def labeled(self, lists: CSR, row: int) -> RecommendationList:
+        labels, titles = self.item_ids.labels, self.titles
+        return RecommendationList(
+            Recommendation.titled(labels[item], score, self.name, titles[item])
+            for item, score in zip(*(column.tolist() for column in lists.row(row)), strict=True)
+        )
+
+    def _allowed(self, category: str | None) -> Bools | None:
+        if category is None:
+            return None
+        if category not in self._log.members:
+            raise InputError(f"The catalogue has no category {category!r}.")
+        allowed = np.zeros(len(self.item_ids), bool)
+        allowed[self._log.members[category]] = True
+        return allowed
+
+    def _rows(self, lists: Sequence[Collection[str]]) -> CSR:
+        """An item that the log and the catalogue lack says nothing."""
+        items = self.item_ids.find(item for listed in lists for item in listed)
+        starts = np.cumsum([0, *map(len, lists)])
+        return CSR(starts, items, np.ones(len(items))).where(items != UNKNOWN)
+
+    def _with_later(self, past: Past, requests: Sequence[ListRequest]) -> Past:
+        later = [event for request in requests for event in request.later]
+        counts = [len(request.later) for request in requests]
+        rows = np.append(past.events.rows, np.repeat(np.arange(len(requests)), counts))
+        items = np.append(past.events.columns, self.item_ids.find(event.item for event in later))
+        times = np.append(past.events.values, [event.time for event in later])
+        kinds = np.append(past.kinds, list(map(self._log.kind_of, later)))
+        keep, old = items != UNKNOWN, len(past.kinds)
+        # A new rating replaces the old one.
+        rated, pairs = (kinds == Kind.RATING) | (kinds == DISLIKE), rows << 32 | items
+        keep[:old] &= ~(rated[:old] & np.isin(pairs[:old], pairs[old:][rated[old:]]))
+        order = np.flatnonzero(keep)[np.lexsort((times[keep], rows[keep]))]
+        ends = np.searchsorted(rows[order], rows[order], "right")
+        order = order[ends - np.arange(len(order)) <= LONGEST_HISTORY]
+        return Past(
+            CSR.gather(rows[order], items[order], times[order], len(requests)), kinds[order]
+        )
+
+
+def _joined(past: Past, visit: CSR, since: Floats) -> tuple[Past, CSR]:
+    """Move the events of this visit from the past to the start of `visit`."""
+    events = past.events
+    now = (events.values >= since[events.rows]) & (past.kinds != DISLIKE)
+    if not now.any():
+        return past, visit
+    rows: Ints = np.append(events.rows[now], visit.rows)
+    items = np.append(events.columns[now], visit.columns)
+    # The open product's own view may have been stored already.
+    new = (np.diff(rows[order := np.argsort(rows, kind="stable")], prepend=-1) != 0) | (
+        np.diff(items[order], prepend=-1) != 0
+    )
+    joined = CSR.gather(rows[order][new], items[order][new], np.ones(new.sum()), visit.height)
+    return Past(events.where(~now), past.kinds[~now]), joined
+
+
+class PlacementLists(ListsById[RecommendationList]):
+    """user or item -> its list, best first. `rows` holds the same by number."""
+
+    def __init__(self, model: PlacementModel, rows: CSR) -> None:
+        if model.placement == "home":
+            super().__init__("user", model.user_ids, RecommendationList.columns)
+        else:
+            super().__init__(
+                "item", model.item_ids, ("rank", "recommended", "title", "score", "source")
+            )
+        self._model, self.rows = model, rows
+
+    def _listed(self, number: int) -> RecommendationList:
+        return self._model.labeled(self.rows, number)
