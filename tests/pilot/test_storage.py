@@ -72,6 +72,16 @@ def test_a_version_1_database_opens(database):
     assert rows(database) == before | {("new", "item1", "scanning"): 4}
 
 
+def test_a_version_3_database_opens(database):
+    restore(database, 3).dispose()
+    assert read_pilot(database).catalog.attributes == {"brand": ("north", "south")}
+    with closing(open_pilot(database)) as pilot:
+        events = pilot.live.state.events
+        assert (events.users.tolist(), events.kinds.tolist()) == ([0, -1, 1], [3, 1, 2])
+        assert (events.prices[0], events.quantities[0], events.times[2]) == (2.5, 3, 1000)
+        assert len(set(events.visits.tolist())) == 3
+
+
 def test_a_later_version_is_refused(database, start):
     with closing(start(database, catalog_of(3))) as pilot, pilot.store.engine.begin() as connection:
         connection.exec_driver_sql("UPDATE pilot_version SET version_num = '999'")
@@ -214,7 +224,6 @@ def test_withdrawal_leaves_no_trace(database, start):
         ({"modes": [{"name": "scanning"}]}, "mode 'problemistic'"),
         ({"anchors": ["i99"]}, "anchor 'i99'"),
         ({"ratings": build_ratings(["u"], ["i0"], [9])}, "do not fit"),
-        ({"ratings": build_ratings(["u"], ["i0"])}, "clicks"),
         ({"ratings": build_ratings(["u" * 201], ["i0"], [1])}, "over 200 characters"),
     ],
 )

@@ -6,8 +6,10 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from recpilot.data.generating import generate
+from recpilot.data.likes import like_threshold
 from recpilot.recommenders.item_knn import ItemKNN
 from recpilot.recommenders.mode_aware import ModeAware
+from recpilot.service import models
 from recpilot.service.loading import read_pilot
 
 WORLD = generate(users=150, items=60, density=0.4, modes=2, mode_effect=1, taste=0.7, mode_shift=2)
@@ -45,9 +47,13 @@ def test_only_health_and_the_description_are_open(api):
             assert client.request(method, path, headers={"Authorization": key}).status_code == 401
 
 
-def test_the_answers_are_the_librarys(api):
-    client, model = api(ratings=WORLD), ModeAware().fit(WORLD)
-    history = {"item01": 5, "item07": 4, "item30": 5, "unheard of": 2}
+@pytest.mark.parametrize("rank_by", ["likes", "stars"])
+def test_the_answers_are_the_librarys(api, rank_by):
+    client, stars = api(ratings=WORLD, rank_by=rank_by), rank_by == "stars"
+    train = WORLD if stars else WORLD.likes(like := like_threshold(WORLD))
+    model = ModeAware(None if stars else models.OF_LIKES).fit(train)
+    history = {"item01": 5, "item07": 4, "item30": 5, "item09": 1, "unheard of": 2}
+    clue = history if stars else [item for item, value in history.items() if value >= like]
     for mode in WORLD.mode_ids:
         answer = ask(client, user="user003", mode=mode, n=7)
         assert (answer["source"], answer["mode"], answer["mode_probabilities"]) == (
@@ -55,11 +61,16 @@ def test_the_answers_are_the_librarys(api):
             mode,
             None,
         )
-        assert listed(answer) == [entry[:2] for entry in model.recommend("user003", 7, mode)]
+        expected = model.recommend("user003", 7, mode, exclude=WORLD)
+        assert listed(answer) == [entry[:2] for entry in expected]
         answer = client.post("/api/recommendations", json={"history": history, "mode": mode}).json()
-        assert listed(answer) == [entry[:2] for entry in model.recommend(history, 10, mode)]
+        expected = model.recommend(clue, 10, mode, exclude=history)
+        assert listed(answer) == [entry[:2] for entry in expected]
     similar = client.get("/api/similar", params={"item": "item01", "n": 3}).json()
-    assert listed(similar) == ItemKNN().fit(WORLD).similar_items(3)["item01"]
+    assert (
+        listed(similar)
+        == ItemKNN(shrinkage=None if stars else 10).fit(train).similar_items(3)["item01"]
+    )
     assert similar["source"] == "cf"
 
 
@@ -81,10 +92,10 @@ def test_the_mode_is_inferred(api):
 
 def test_a_new_rating_changes_the_next_answer(api):
     client = api(ratings=WORLD)
-    assert ask(client, user=196)["source"] == "bias"
+    assert ask(client, user=196)["source"] == "popularity"
     for user in ("user003", 196):
         before = ask(client, user=user, mode="scanning")["items"]
-        rating = {"user": user, "item": before[0]["item"], "rating": 1}
+        rating = {"user": user, "item": before[0]["item"], "rating": 5}
         for _ in range(2):
             assert client.post("/api/ratings", json=rating).json() == {"received": 1, "stored": 1}
         after = ask(client, user=user, mode="scanning")
@@ -95,7 +106,7 @@ def test_a_new_rating_changes_the_next_answer(api):
     client.pilot.live.refresh()
     assert client.get("/api/status").json()["fitted_ratings"] == len(WORLD) + 2
     assert client.delete("/api/ratings", params={"user": 196}).status_code == 204
-    assert ask(client, user=196)["source"] == "bias"
+    assert ask(client, user=196)["source"] == "popularity"
 
 
 def test_an_empty_study_names_its_fallbacks(api):

@@ -26,7 +26,7 @@ def test_questions_asked_together_each_get_their_own_answer(start):
         return await asyncio.gather(*map(batcher.ask, questions))
 
     for question, answer in zip(questions, asyncio.run(ask_all()), strict=True):
-        alone = pilot.ranker.recommend(*question)
+        alone = pilot.ranker.recommend(*question[:4])
         assert answer[1:] == alone[1:]
         assert answer.entries == [e._replace(score=pytest.approx(e.score)) for e in alone.entries]
     assert sizes == [len(questions)]

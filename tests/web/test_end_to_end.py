@@ -81,11 +81,12 @@ def test_a_pilot_of_300_people_finds_the_mode_effect(start, tmp_path):
     assert set(stored.by_user.lengths) == {30}
 
 
-def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
+def test_kills_lose_nothing_that_was_acknowledged(database, start, tmp_path):
     start(database, catalog_of(1000), refresh_seconds=0.02).close()
     script = Path(__file__).with_name("restarter.py")
     command = [sys.executable, script, "serve", "--database", database, "--port", "0"]
     batches, pages, numbers, pauses = [], [], itertools.count(), random.Random(0)
+    orders = []
 
     def application(url, writing):
         with suppress(httpx.TransportError), client(url, headers=BEARER) as http:
@@ -93,6 +94,16 @@ def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
                 batch = [{"user": f"u{number}", "item": f"i{n}", "rating": n} for n in range(5)]
                 http.post("/api/ratings", json=batch).raise_for_status()
                 batches.append(f"u{number}")
+                writing.set()
+
+    def shop(url, writing):
+        with suppress(httpx.TransportError), client(url, headers=BEARER) as http:
+            for number in numbers:
+                order = [
+                    {"user": f"u{number}", "item": f"i{n}", "kind": "purchase"} for n in range(5)
+                ]
+                http.post("/api/events", json=order).raise_for_status()
+                orders.append(f"u{number}")
                 writing.set()
 
     def participant(url, writing):
@@ -113,7 +124,7 @@ def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
             server = int(parent.stdout.readline())
             try:
                 url, _ = listening(parent)
-                work = {threading.Event(): w for w in (participant, *[application] * 3)}
+                work = {threading.Event(): w for w in (participant, shop, application, application)}
                 writers = [pool.submit(write, url, writing) for writing, write in work.items()]
                 assert all(writing.wait(60) for writing in work)
                 time.sleep(pauses.uniform(0, 0.05))
@@ -128,10 +139,13 @@ def test_kills_lose_no_acknowledged_rating(database, start, tmp_path):
     sent = {f"u{n}": {k: v for k, (v, _) in cells(f"u{n}").items()} for n in range(next(numbers))}
     assert all(sent[user] == whole for user in batches)
     assert all(found in ({}, whole) for found in sent.values())  # never half a request
+    events = pilot.live.state.events
+    assert set(orders) <= set(events.user_ids)
+    assert set(np.bincount(events.users)) == {5}
     for token, items in pages:
         own = cells(pilot.records.find(token).person)
         assert [(own[i, "scanning"][0], own[i, "problemistic"][0]) for i in items] == [(5, 2)] * 10
-    print(f"{5 * len(batches) + 20 * len(pages):,} ratings were acknowledged")
+    print(f"{5 * len(batches) + 20 * len(pages):,} ratings and {5 * len(orders):,} events in all")
 
 
 def test_schemathesis_finds_no_server_error(database, start, tmp_path):
@@ -148,5 +162,5 @@ def test_schemathesis_finds_no_server_error(database, start, tmp_path):
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     print(run.stdout)
     assert run.returncode == 0
-    assert "Tested: 7" in run.stdout
+    assert "Tested: 9" in run.stdout
     assert len(read_pilot(database).user_ids) > 30  # some of its ratings got all the way

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recpilot.cli.options import Items, with_catalog_flags, with_reader_flags
-from recpilot.cli.running import say
+from recpilot.cli.options import Items, OwnModels, with_catalog_flags, with_reader_flags
+from recpilot.cli.running import load_recommender, say
 from recpilot.errors import InputError
 
 if TYPE_CHECKING:
     from recpilot.pilot.study import Pilot
+    from recpilot.service.models import Lineup
     from recpilot.web.keys import Keys
 
 Config = Annotated[
@@ -26,7 +27,7 @@ def serve(
     reader: dict[str, Any],
     items: Items = None,
     ratings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Existing ratings to start from.")
+        Path | None, typer.Option(metavar="FILE", help="Existing ratings or events to start from.")
     ] = None,
     replace_ratings: Annotated[
         bool,
@@ -34,6 +35,13 @@ def serve(
             "--replace-ratings", help="Take --ratings even if it looks unlike the earlier file."
         ),
     ] = False,
+    results: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FILE", help="A results.json, whose advised systems to serve."
+        ),
+    ] = None,
+    recommender: OwnModels = None,
     config: Config = None,
     database: Annotated[
         str | None,
@@ -62,6 +70,7 @@ def serve(
 
     public = None if public_url is None else parse_public_url(public_url)
     settings = read_settings(config) if config else None
+    lineup = _lineup(results, recommender or []) if results else None
     existing = catalog = None
     if ratings:
         existing = read_ratings(ratings, items, **reader)
@@ -71,14 +80,21 @@ def serve(
     with (
         app.listen(host, port) as listener,
         closing(
-            open_pilot(database, settings, catalog, existing, replace_ratings=replace_ratings)
+            open_pilot(
+                database,
+                settings,
+                catalog,
+                existing,
+                replace_ratings=replace_ratings,
+                lineup=lineup,
+            )
         ) as pilot,
     ):
         # Leave by an exception, so that SQLite folds its log back into the one file.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         local = app.local_url(listener) + (public.path if public else "")
         keys = _announce(pilot, public.geturl() if public else local)
-        if existing and existing.scale != pilot.live.scale:
+        if existing and not existing.implicit and existing.scale != pilot.live.scale:
             its, ours = ("{:g} to {:g}".format(*s) for s in (existing.scale, pilot.live.scale))
             say(f"Warning: the file's scale is {its}, and the study's {ours}. Nothing is rescaled.")
         if not app.is_loopback(listener) and not (public and public.scheme == "https"):
@@ -87,15 +103,26 @@ def serve(
         app.run(pilot, keys, listener, public)
 
 
+def _lineup(results: Path, references: list[str]) -> "Lineup":
+    from recpilot.decision.shipping import advised_systems, own_models
+    from recpilot.report.saving import load_results
+    from recpilot.service.models import ADVISED, Lineup
+
+    result: Any = load_results(results)
+    systems = {(name, ADVISED): system for name, system in advised_systems(result).items()}
+    own = [load_recommender(name) for name in references]
+    return Lineup(systems, own_models(result.run.seed, recommenders=own))
+
+
 def _announce(pilot: "Pilot", url: str) -> "Keys":
     from recpilot.pilot.study import STUDY_FILE
     from recpilot.service.database import describe
     from recpilot.web.keys import from_environment, keys_file, load_keys
 
     keys = load_keys(file := keys_file(pilot.url, pilot.id))
-    counts = (
-        f"{len(pilot.catalog.items):,} items and {len(pilot.live.state.ratings or ()):,} ratings"
-    )
+    state = pilot.live.state
+    counts = f"{len(pilot.catalog.items):,} items and {len(state.ratings or ()):,} ratings"
+    counts += f", and {len(state.events):,} events" if state.events else ""
     what = "The generated example" if pilot.generated else "A study"
     say(f"{what}, with {counts}, in {describe(pilot.url)}.")
     if pilot.generated and Path(STUDY_FILE).exists():

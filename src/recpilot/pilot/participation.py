@@ -18,6 +18,7 @@ ANSWER_POINTS = range(7)  # the paper's questionnaire runs from 0 to 6, whatever
 RATED = "rated"  # the source of a list for someone who has rated the whole catalogue
 _REASONS = {
     "cf": "It fits the overall pattern of your ratings.",
+    "popularity": "It is among the most liked of the items that are left.",
     "bias": "It is among the best rated of the items that are left.",
     "catalog": "Picked from the catalogue: too few people have rated so far.",
 }

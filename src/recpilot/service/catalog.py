@@ -34,5 +34,9 @@ class CatalogIndex:
         names = self.items[item].categories if item in self.items else ()
         return min((self._members[name] for name in names), key=len, default=[])
 
+    def in_category(self, name: str) -> Sequence[str]:
+        """In anchor order."""
+        return self._members.get(name, [])
+
     def title(self, item: str) -> str:
         return self.items[item].title if item in self.items else item

@@ -37,20 +37,20 @@ def launch(
     if facts and given and facts["generated"] != example:
         held = "the generated example" if facts["generated"] else "a real study"
         raise InputError(f"This database holds {held}. {_ANOTHER}")
-    if ratings is not None and ratings.implicit:
-        raise InputError("The site and the API need ratings on a scale, and these are clicks.")
-    settings = _settle(connection, settings, facts.get("settings"), ratings)
+    stars = None if ratings is None or ratings.implicit else ratings
+    settings = _settle(connection, settings, facts.get("settings"), stars)
     facts = facts or {"study": secrets.token_hex(4), "generated": example, "imported": []}
     if ratings is not None:
         for noun, ids in (("user", "user_ids"), ("item", "item_ids"), ("mode", "mode_ids")):
-            _check_ids(noun, getattr(ratings, ids))
+            _check_ids(noun, getattr(ratings.events, ids))
         replace_file_rows(connection, ratings, facts, settings.modes[0].name, replace_ratings)
     if catalog is not None:
         facts["catalog_follows_file"] = False
     elif ratings is not None and facts.setdefault("catalog_follows_file", "settings" not in facts):
-        catalog = Catalog.from_rows((item, item, "", ()) for item in ratings.item_ids)
+        catalog = Catalog.from_rows((item, item, "", ()) for item in ratings.events.item_ids)
     if catalog is not None:
         _store_catalog(connection, catalog, ratings)
+        facts["catalog_from_log"] = catalog.from_log
     if unknown := set(settings.anchors) - set(load_anchors(connection)):
         raise InputError(f"The anchor {min(unknown)!r} is not in the catalogue.")
     facts["settings"] = settings.model_dump(mode="json", exclude_unset=True)
@@ -129,7 +129,8 @@ def _store_catalog(connection: Connection, catalog: Catalog, ratings: Ratings | 
             rows[item]
             | {"item": item, "categories": names, "anchor_rank": ranks[item]}
             | {"link": catalog.links.get(item, "")}
-            for item, names in zip(catalog.ids, catalog.categories, strict=True)
+            | {"attributes": {name: values[entry] for name, values in catalog.attributes.items()}}
+            for entry, (item, names) in enumerate(zip(catalog.ids, catalog.categories, strict=True))
         ],
     )
 

@@ -2,48 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from recpilot.data.modes import in_mode
+from recpilot.data.catalog import Catalog
+from recpilot.data.events import Events
 from recpilot.data.ratings import Ratings
 from recpilot.kernels.threads import BUDGET, CoreBudget
-from recpilot.recommenders.item_average import ItemAverage
-from recpilot.recommenders.item_knn import ItemKNN
-from recpilot.recommenders.mode_aware import ModeAware
-from recpilot.service.changes import Cells, Change, cells_of, merged, rows_of
+from recpilot.service.changes import Cells, Change, cells_of, merged, merged_events
+from recpilot.service.events import Event
+from recpilot.service.models import Lineup, Models
 from recpilot.service.settings import PilotSettings
 
-MOST_SIMILAR = 50
-RECENT = 10  # the last ratings, which show the mode that someone is in
-
-
-class Models:
-    def __init__(self, ratings: Ratings, settings: PilotSettings) -> None:
-        self.ratings = ratings
-        self.cf = ModeAware(pooling=settings.pooling).fit(ratings)
-        self.similar = ItemKNN().fit(ratings).similar_items(MOST_SIMILAR)
-        self.averages = {
-            mode: ItemAverage().fit(in_mode(ratings, number) or ratings)
-            for mode in settings.mode_names
-            for number in [ratings.mode_ids.numbers[mode]]
-        }
-        counts = np.bincount(ratings.modes, minlength=len(ratings.mode_ids))
-        self._shares = dict(zip(ratings.mode_ids, (counts / len(ratings)).tolist(), strict=True))
-        # Whatever is worked out on first use is worked out now, and not in somebody's request.
-        person = ratings.user_ids[0]
-        rows_of(ratings, person)
-        self.infer_modes([{ratings.item_ids[0]: ratings.scale[1]}])
-        for mode in ratings.mode_ids:
-            self.cf.recommend(person, mode=mode)
-
-    def infer_modes(self, histories: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
-        """The probability of each mode. Where only one has ratings, there is nothing to infer."""
-        if not histories or 1 in self._shares.values():
-            return [self._shares] * len(histories)
-        return self.cf.infer_modes(histories, RECENT)
+_UNCHANGED = Change({}, whole=False)
 
 
 class Snapshot(NamedTuple):
@@ -56,19 +27,33 @@ class Snapshot(NamedTuple):
     def ratings(self) -> Ratings | None:
         return self.models.ratings if self.models else None
 
+    @property
+    def events(self) -> Events | None:
+        return self.models.events if self.models else None
+
+    def change(self, person: str | None) -> Change:
+        return self.changes.get(person or "", _UNCHANGED)
+
     def cells(self, person: str) -> Cells:
         return cells_of(self.ratings, person, self.changes.get(person))
 
 
 class LiveModels:
-    """A person's own ratings count at once. Everybody else's count after the next refresh."""
+    """What a person does counts at once for them, and for others after the next refresh."""
 
-    def __init__(self, ratings: Ratings | None, settings: PilotSettings) -> None:
-        self.settings = settings
+    def __init__(
+        self,
+        ratings: Ratings | None,
+        events: Events | None,
+        catalog: Catalog | None,
+        settings: PilotSettings,
+        lineup: Lineup,
+    ) -> None:
+        self.settings, self.catalog, self.lineup = settings, catalog, lineup
         self.scale = settings.scale.low, settings.scale.high
-        stored = ratings.mode_ids if ratings else ()
+        stored = [mode for rows in (ratings, events) if rows for mode in rows.mode_ids]
         self.modes: Sequence[str] = list(dict.fromkeys([*settings.mode_names, *stored]))
-        self.state = Snapshot(self._fit(ratings, {}), {})
+        self.state = Snapshot(self._fit(ratings, events, {}), {})
         self.refreshes = 0
         self.refreshing = False
         self._lock = threading.Lock()
@@ -77,10 +62,12 @@ class LiveModels:
         self._stop = threading.Event()
         threading.Thread(target=self._keep_fresh, name="refresh", daemon=True).start()
 
-    def add(self, person: str, cells: Cells) -> None:
+    def add(self, person: str, cells: Cells, events: Sequence[Event] = ()) -> None:
         with self._lock:
-            earlier = self.state.changes.get(person, Change({}, whole=False))
-            self.state.changes[person] = earlier._replace(cells=earlier.cells | cells)
+            old = self.state.change(person)
+            self.state.changes[person] = Change(
+                old.cells | cells, old.whole, (*old.events, *events)
+            )
         self._wake.set()
 
     def replace(self, person: str, cells: Cells) -> None:
@@ -100,10 +87,14 @@ class LiveModels:
                 return
             self.refreshing = True
             try:
-                models = self._fit(before.ratings, before.changes)
+                models = self._fit(before.ratings, before.events, before.changes)
                 with self._lock:
                     changes = self.state.changes.items()
-                    later = {p: c for p, c in changes if before.changes.get(p) is not c}
+                    later = {
+                        person: change.since(fitted)
+                        for person, change in changes
+                        if change is not (fitted := before.change(person))
+                    }
                     self.state = Snapshot(models, later)
                 self.refreshes += 1
             finally:
@@ -120,9 +111,13 @@ class LiveModels:
     def _merge(self, base: Ratings | None, changes: dict[str, Change]) -> Ratings | None:
         return merged(base, changes, self.modes, self.scale)
 
-    def _fit(self, base: Ratings | None, changes: dict[str, Change]) -> Models | None:
-        ratings = self._merge(base, changes)
-        return Models(ratings, self.settings) if ratings else None
+    def _fit(
+        self, ratings: Ratings | None, events: Events | None, changes: dict[str, Change]
+    ) -> Models | None:
+        ratings, events = self._merge(ratings, changes), merged_events(events, changes)
+        if not ratings and not events:
+            return None
+        return Models(ratings, events, self.catalog, self.modes, self.settings, self.lineup)
 
     def _keep_fresh(self) -> None:
         BUDGET.set(CoreBudget(0))  # the other cores are for requests

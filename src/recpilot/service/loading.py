@@ -1,19 +1,22 @@
 """From the tables to the types that models and studies take."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, inspect, select
 
-from recpilot.data.building import Numbered, assemble
+from recpilot.data.building import Numbered, assemble, from_events
 from recpilot.data.catalog import Catalog
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import Ratings
 from recpilot.data.summary import ReadReport
 from recpilot.errors import InputError
 from recpilot.service import database, schema
+from recpilot.service.changes import joined
+from recpilot.service.events import load_events
 
 
 def load_facts(connection: Connection) -> dict[str, Any]:
@@ -21,9 +24,17 @@ def load_facts(connection: Connection) -> dict[str, Any]:
 
 
 def load_catalog(connection: Connection) -> Catalog:
-    columns = schema.items.c["item", "title", "description", "categories", "link"]
-    rows = connection.execute(select(*columns)).all()
-    return Catalog.from_rows((row[:4] for row in rows), ((row.item, row.link) for row in rows))
+    # A database of an earlier version is read without an upgrade.
+    stored = inspect(connection).get_columns(schema.items.name)
+    columns = schema.items.c[tuple(column["name"] for column in stored)]
+    rows = sorted(connection.execute(select(*columns)), key=lambda row: row.item)
+    catalog = Catalog.from_rows((row[:4] for row in rows), ((row.item, row.link) for row in rows))
+    names = getattr(next(iter(rows), None), "attributes", None) or ()
+    return replace(
+        catalog,
+        attributes={name: tuple(row.attributes[name] for row in rows) for name in names},
+        from_log=load_facts(connection).get("catalog_from_log", False),
+    )
 
 
 def load_anchors(connection: Connection) -> list[str]:
@@ -62,15 +73,25 @@ def load_ratings(connection: Connection, *where: ColumnElement[bool]) -> Ratings
     )
 
 
+def _clicks(connection: Connection) -> Ratings | None:
+    if not inspect(connection).has_table(schema.events.name):
+        return None
+    log = joined(None, load_events(connection), load_catalog(connection))
+    if log is None or not len(log.user_ids):
+        return None
+    log = replace(log, account=ReadReport(source="a pilot study"))
+    return from_events(log).with_log(log)
+
+
 def read_pilot(source: str, *where: ColumnElement[bool]) -> Ratings:
-    """The study's ratings, with its catalogue and scale. It is safe while the server runs."""
+    """The study's ratings, or else its events, with its catalogue. The server may be running."""
     url = database.locate(source)
     engine = database.connect(url, read_only=True)
     try:
         with database.explained(url), engine.connect() as connection:
             if database.version_of(connection) is None:
                 raise InputError(f"There is no pilot study in {database.describe(url)}.")
-            ratings = load_ratings(connection, *where)
+            ratings = load_ratings(connection, *where) or (None if where else _clicks(connection))
     finally:
         engine.dispose()
     if ratings is None:

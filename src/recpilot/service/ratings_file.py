@@ -1,15 +1,18 @@
 """The rows of `--ratings` in the database. A new version of the file replaces them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
-from recpilot.arrays import Array, Ints
+from recpilot.arrays import Array, Bools, Ints
+from recpilot.data.events import Kind
 from recpilot.data.ids import Ids
 from recpilot.data.ratings import NO_MODE, Ratings
 from recpilot.errors import InputError
 from recpilot.service import schema
+from recpilot.service.events import digest_of, insert_file_events, load_events
 from recpilot.service.loading import load_ratings
 from recpilot.service.store import hashed, participant_prefix, upsert
 
@@ -21,22 +24,44 @@ def replace_file_rows(
     connection: Connection, ratings: Ratings, facts: dict[str, Any], general: str, force: bool
 ) -> None:
     """`general` is the mode of rows that have none. `force` takes even an unrelated file."""
-    name, digest = ratings.account.source, ratings.rows_digest()
+    name, digest, log = ratings.account.source, ratings.rows_digest(), ratings.events
+    log = log.take(log.kinds != Kind.RATING)
+    digest += digest_of(log) if len(log) else ""
     if digest not in facts["imported"][-1:]:
-        ratings = _admissible(connection, ratings, facts["study"])
-        if not force and (earlier := load_ratings(connection, _FROM_FILE)):
+        admissible = _admissible(connection, facts["study"])
+        ratings = ratings.take(admissible(ratings.user_ids)[ratings.users])
+        if not force and (earlier := _earlier(connection)):
             _refuse_unrelated(earlier, ratings, same_name=facts.get("ratings_file") == name)
-        connection.execute(delete(schema.ratings).where(_FROM_FILE))
-        _insert(connection, ratings, general)
+        for table in schema.ratings, schema.events:
+            connection.execute(delete(table).filter_by(origin="file"))
+        if not ratings.implicit:
+            _insert(connection, ratings, _mode_names(ratings.mode_ids, general))
+        log = log.take(admissible(log.user_ids)[log.users])
+        insert_file_events(connection, log, _mode_names(log.mode_ids, general))
     facts.update(imported=[digest], ratings_file=name)
 
 
-def _admissible(connection: Connection, ratings: Ratings, study: str) -> Ratings:
-    """Without deleted users, nor participants, whom an earlier export would bring back."""
+def _earlier(connection: Connection) -> Ratings | None:
+    if ratings := load_ratings(connection, _FROM_FILE):
+        return ratings
+    log = load_events(connection, schema.events.c.origin == "file")
+    return log.ratings() if log else None
+
+
+def _admissible(connection: Connection, study: str) -> Callable[[Ids], Bools]:
+    """Not deleted users, nor participants, whom an earlier export would bring back. Guests are."""
     prefix = participant_prefix(study)
     deleted = set(connection.scalars(select(schema.deleted.c.person_hash)))
-    gone = [user.startswith(prefix) or hashed(study + user) in deleted for user in ratings.user_ids]
-    return ratings.take(~np.array(gone)[ratings.users])
+    return lambda users: (
+        ~np.array(
+            [*(user.startswith(prefix) or hashed(study + user) in deleted for user in users), False]
+        )
+    )
+
+
+def _mode_names(modes: Ids, general: str) -> list[str]:
+    renamed = {} if general in modes.numbers else {NO_MODE: general}
+    return [renamed.get(mode, mode) for mode in modes]
 
 
 def _refuse_unrelated(earlier: Ratings, new: Ratings, same_name: bool) -> None:
@@ -75,10 +100,8 @@ def _hashes(kind: str, labels: Ids | list[float]) -> Array:
     return np.array([hash(f"{kind} {label}") | 1 for label in labels], np.int64)
 
 
-def _insert(connection: Connection, ratings: Ratings, general: str) -> None:
+def _insert(connection: Connection, ratings: Ratings, modes: list[str]) -> None:
     """A file never replaces what came through the site or the API."""
-    renamed = {} if general in ratings.mode_ids.numbers else {NO_MODE: general}
-    modes = [renamed.get(mode, mode) for mode in ratings.mode_ids]
     users, items = ratings.user_ids.labels, ratings.item_ids.labels
     times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
     columns = (ratings.users, ratings.items, ratings.modes, ratings.values, times)

@@ -1,6 +1,16 @@
 """Today's tables. Every change to them needs a migration in `migrations/versions`."""
 
-from sqlalchemy import JSON, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -21,6 +31,7 @@ items = Table(
     Column("categories", JSON, nullable=False),
     Column("anchor_rank", Integer, nullable=False),
     Column("link", Text, nullable=False),  # empty where there is none
+    Column("attributes", JSON),  # such as the brand, by name
 )
 participants = Table(
     "pilot_participants",
@@ -42,6 +53,23 @@ ratings = Table(
     Column("origin", Text, nullable=False),  # "site", "api" or "file"
     Column("client_time", Double),  # the API's `time`, which may be ahead of the server's
     sqlite_with_rowid=False,
+)
+events = Table(
+    "pilot_events",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("person", Text),  # null for a guest in a file
+    Column("item", Text, nullable=False),
+    Column("kind", Text, nullable=False),  # "view", "cart", "purchase" or "unstated"
+    Column("mode", Text, nullable=False),
+    Column("at", Double),
+    Column("visit", Text),  # the application's id, or the visit's number in the file
+    Column("step", Double),
+    Column("quantity", Double),
+    Column("price", Double),
+    Column("key", Text),  # the application's id of the event, which makes a retry harmless
+    Column("origin", Text, nullable=False),  # "api" or "file"
+    UniqueConstraint("person", "key", name="pilot_events_once"),
 )
 unseen = Table(
     "pilot_unseen",

@@ -12,9 +12,11 @@ from recpilot.errors import InputError
 from recpilot.service import database, loading, schema
 from recpilot.service.catalog import CatalogIndex
 from recpilot.service.changes import Cells
+from recpilot.service.events import Event, insert_events, load_events
 from recpilot.service.importing import launch
 from recpilot.service.lease import lease_on
 from recpilot.service.live import LiveModels
+from recpilot.service.models import Lineup
 from recpilot.service.ranking import Ranker
 from recpilot.service.settings import PilotSettings
 from recpilot.service.store import Rating, Repository
@@ -31,6 +33,7 @@ class Service:
         settings: PilotSettings | None = None,
         catalog: Catalog | None = None,
         ratings: Ratings | None = None,
+        lineup: Lineup | None = None,
         **options: bool,
     ) -> None:
         """The options are those of `launch`."""
@@ -47,22 +50,23 @@ class Service:
                 self.settings = launch(connection, settings, catalog, ratings, **options)
                 facts = loading.load_facts(connection)
                 anchors = [*self.settings.anchors, *loading.load_anchors(connection)]
-                self.catalog = CatalogIndex(loading.load_catalog(connection), anchors)
-                stored = loading.load_ratings(connection)
+                self.catalog = CatalogIndex(catalog := loading.load_catalog(connection), anchors)
+                stored = loading.load_ratings(connection), load_events(connection)
                 self._participants = set(connection.scalars(select(schema.participants.c.person)))
                 lease.record(connection)
+            described = None if facts.get("catalog_follows_file") else catalog
+            self.live = LiveModels(*stored, described, self.settings, lineup or Lineup())
+            opened.callback(self.live.close)
             self.store = Repository(engine, lease, facts["study"])
             opened.callback(self.store.close)
             self._opened = opened.pop_all()
         self.id: str = facts["study"]
         self.generated: bool = facts["generated"]
-        self.live = LiveModels(stored, self.settings)
         self.ranker = Ranker(self.live, self.catalog)
         # Writes reach the database and the models in the same order, and none follows a withdrawal.
         self._writing = threading.Lock()
 
     def close(self) -> None:
-        self.live.close()
         self._opened.close()
 
     def refuse_participant(self, user: str | None) -> None:
@@ -72,13 +76,7 @@ class Service:
 
     def add_ratings(self, ratings: Sequence[Rating]) -> int:
         """Store an application's ratings, all or none. It returns how many took effect."""
-        for place, rating in enumerate(ratings, 1):
-            self.refuse_participant(rating.person)
-            try:
-                self.ranker.check(rating.mode, [rating.rating])
-            except InputError as error:
-                entry = f"Entry {place} of {len(ratings)}: " if len(ratings) > 1 else ""
-                raise InputError(f"{entry}{error}") from None
+        self._check([(rating.person, rating.mode, [rating.rating]) for rating in ratings])
         with self._writing:
             stored = self.store.rate(ratings)
             people: dict[str, Cells] = {}
@@ -88,8 +86,30 @@ class Service:
                 self.live.add(person, cells)
         return len(stored)
 
+    def add_events(self, events: Sequence[Event]) -> int:
+        """Store an application's events, all or none. It returns how many were new."""
+        self._check([(event.person, event.mode, []) for event in events])
+        with self._writing:
+            with self.store.transaction() as connection:
+                stored = insert_events(connection, events)
+            people: dict[str, list[Event]] = {}
+            for event in stored:
+                people.setdefault(event.person, []).append(event)
+            for person, own in people.items():
+                self.live.add(person, {}, own)
+        return len(stored)
+
+    def _check(self, entries: Sequence[tuple[str, str, list[float]]]) -> None:
+        for place, (person, mode, ratings) in enumerate(entries, 1):
+            self.refuse_participant(person)
+            try:
+                self.ranker.check(mode, ratings)
+            except InputError as error:
+                entry = f"Entry {place} of {len(entries)}: " if len(entries) > 1 else ""
+                raise InputError(f"{entry}{error}") from None
+
     def forget(self, user: str) -> None:
-        """Delete the ratings of an application's user."""
+        """Delete the ratings and events of an application's user."""
         self.refuse_participant(user)
         self._erase(user, participant=False)
 

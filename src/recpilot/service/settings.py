@@ -100,6 +100,9 @@ class PilotSettings(Frozen):
     anchors: tuple[str, ...] = Field((), description="Items to use as the first anchors")
     shop: bool = Field(False, description="The items are products, so assess shopping too")
     split: bool = Field(False, description="Give a random half the average of everybody")
+    rank_by: Literal["likes", "stars"] = Field(
+        "likes", description="What the default lists predict"
+    )
     pooling: float = Field(0.5, ge=0, le=1, description="The weight of other modes' ratings")
     refresh_seconds: float = Field(5, gt=0, le=86_400, description="The least pause between fits")
     scale: Scale = Scale()

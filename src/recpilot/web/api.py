@@ -3,6 +3,7 @@
 Lists are made on the event loop: that takes less time than handing them to a thread.
 """
 
+import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
@@ -13,8 +14,11 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
+from recpilot.data.events import Kind
+from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
-from recpilot.service.live import MOST_SIMILAR
+from recpilot.service.events import Event
+from recpilot.service.models import ADVISED, MOST_SIMILAR
 from recpilot.service.ranking import ListEntry, ListQuery, source_of
 from recpilot.service.store import Rating
 from recpilot.web import schemas
@@ -35,8 +39,9 @@ _KEYED: dict[str, Any] = {
     "openapi_extra": {"security": [{"key": []}]},
     "responses": {s: {"model": schemas.Problem, "description": d} for s, d in _REFUSALS.items()},
 }
+_KINDS = {"click": Kind.VIEW, "view": Kind.VIEW, "cart": Kind.CART, "purchase": Kind.PURCHASE}
 _QUERY = [
-    {"name": name, "in": "query", "required": name == "user", "schema": schema}
+    {"name": name, "in": "query", "schema": schema}
     for name, schema in schemas.UserQuery.model_json_schema()["properties"].items()
 ]
 _BODY = {"content": {"application/json": {"schema": schemas.HistoryQuery.model_json_schema()}}}
@@ -62,15 +67,23 @@ def _add_list_route(method: str, endpoint: Callable[[Request], Any], **described
 
 
 async def recommend_for_user(request: Request) -> Response:
-    """The best items that a user has not rated. An unknown user gets a fallback."""
-    query = _checked(schemas.UserQuery.model_validate, dict(request.query_params.multi_items()))
-    return await _recommend(site_of(request), ListQuery(query.user, {}, query.mode, query.n))
+    """A list for the home page, a product page or a cart. Repeat `item` and `exclude`."""
+    given: dict[str, Any] = {}
+    for name, value in request.query_params.multi_items():
+        if name in ("item", "exclude"):
+            given.setdefault(name, []).append(value)
+        else:
+            given[name] = value
+    query = _checked(schemas.UserQuery.model_validate, given)
+    if query.user is None and query.placement == "home" and not query.item:
+        raise InputError("user: The home page needs one. An unknown user gets a newcomer's list.")
+    return await _recommend(site_of(request), query, {}, query.item)
 
 
 async def recommend_for_history(request: Request) -> Response:
-    """The best items for an anonymous history, or for a user plus ratings that are not stored."""
+    """The same lists, also for an anonymous history or with ratings that are not stored."""
     body = _checked(schemas.HistoryQuery.model_validate_json, await request.body())
-    return await _recommend(site_of(request), ListQuery(body.user, body.history, body.mode, body.n))
+    return await _recommend(site_of(request), body, body.history, body.items)
 
 
 _add_list_route("GET", recommend_for_user, parameters=_QUERY)
@@ -92,9 +105,25 @@ def add_ratings(request: Request, ratings: Annotated[schemas.NewRatings, Body()]
     return {"received": len(rows), "stored": pilot.add_ratings(rows)}
 
 
+@router.post("/events", **_KEYED)
+def add_events(request: Request, events: Annotated[schemas.NewEvents, Body()]) -> schemas.Stored:
+    """Store one click, view or order line, or a list, all or none."""
+    pilot, now = site_of(request).pilot, time.time()
+    first = pilot.settings.modes[0].name
+    rows = [
+        Event(
+            e.user, e.item, _KINDS[e.kind], e.mode or first, at, e.visit, e.quantity, e.price, e.id
+        )
+        for e in events
+        for at in [now if e.time is None else min(e.time, now)]
+    ]
+    return {"received": len(rows), "stored": pilot.add_events(rows)}
+
+
+@router.delete("/events", status_code=204, operation_id="delete_events", **_KEYED)
 @router.delete("/ratings", status_code=204, **_KEYED)
 def delete_ratings(request: Request, user: Annotated[schemas.Text, Query()]) -> None:
-    """Delete all of a user's ratings."""
+    """Delete all of a user's ratings and events."""
     site_of(request).pilot.forget(user)
 
 
@@ -104,7 +133,7 @@ async def similar_items(
     item: Annotated[schemas.Text, Query()],
     n: Annotated[int, Query(ge=1, le=MOST_SIMILAR)] = 10,
 ) -> schemas.ItemList:
-    """Items that are rated alike, filled up from the item's category."""
+    """Items that the same people like, filled up from the item's category."""
     pilot = site_of(request).pilot
     entries = pilot.ranker.similar(item, n)
     if entries is None:
@@ -121,6 +150,8 @@ async def status(request: Request) -> schemas.Status:
         "lowest_rating": live.scale[0],
         "highest_rating": live.scale[1],
         "fitted_ratings": len(live.state.ratings or ()),
+        "fitted_events": len(live.state.events or ()),
+        "placements": [place for place, arm in live.lineup.systems if arm == ADVISED],
         "waiting_users": len(live.state.changes),
         "refreshing": live.refreshing,
         "refreshes": live.refreshes,
@@ -137,7 +168,11 @@ def complete_description(description: dict[str, Any], pilot: Pilot) -> None:
     for value in (rating["rating"], *question["history"]["patternProperties"].values()):
         value["minimum"], value["maximum"] = pilot.live.scale
     query["mode"]["enum"] = list(pilot.live.modes)
-    rating["mode"]["enum"] = question["mode"]["enum"] = [*pilot.live.modes, None]
+    event = description["components"]["schemas"]["NewEvent"]["properties"]
+    rating["mode"]["enum"] = event["mode"]["enum"] = question["mode"]["enum"] = [
+        *pilot.live.modes,
+        None,
+    ]
 
 
 def _checked(validate: Callable[[Any], T], given: Any) -> T:
@@ -147,9 +182,20 @@ def _checked(validate: Callable[[Any], T], given: Any) -> T:
         raise RequestValidationError(error.errors()) from None
 
 
-async def _recommend(site: Site, question: ListQuery) -> Response:
-    site.pilot.refuse_participant(question.person)
-    site.pilot.ranker.check(question.mode, question.recent.values())
+async def _recommend(
+    site: Site,
+    asked: schemas.UserQuery | schemas.HistoryQuery,
+    history: dict[str, float],
+    items: list[str],
+) -> Response:
+    site.pilot.refuse_participant(asked.user)
+    site.pilot.ranker.check(asked.mode, history.values(), asked.category)
+    if asked.placement == "home" and items:
+        raise InputError("placement: With items, say whether it is 'product' or 'cart'.")
+    if asked.placement == "product" and not items:
+        raise InputError("A product page's list needs the open product.")
+    filters = asked.placement, items, asked.exclude, asked.category
+    question = ListQuery(asked.user, history, asked.mode, asked.n, *filters, ADVISED)
     entries, mode, probabilities = await site.lists.ask(question)
     answer = {**_listed(site.pilot, entries), "mode": mode, "mode_probabilities": probabilities}
     return Response(to_json(answer), media_type="application/json")

@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
+from recpilot.recommenders.signals import Placement
 from recpilot.service.ranking import Source
 from recpilot.service.settings import LONGEST_ID
 
@@ -33,30 +34,59 @@ class NewRating(Input):
     )
 
 
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, dict) else given
+
+
 Several = Annotated[list[NewRating], Field(max_length=MOST_RATINGS)]
 NewRatings = Annotated[
-    Several,
-    BeforeValidator(
-        lambda v: [v] if isinstance(v, dict) else v, json_schema_input_type=NewRating | Several
-    ),
+    Several, BeforeValidator(_as_list, json_schema_input_type=NewRating | Several)
 ]
 
 
-class HistoryQuery(Input):
+class NewEvent(Input):
+    user: Id = Field(description="For someone who has not signed in, any id that stays with them")
+    item: Id
+    kind: Literal["click", "view", "cart", "purchase"] = "view"
+    time: float | None = Field(None, ge=0, le=1e10, description="Seconds since 1970. Default: now")
+    visit: Id | None = Field(None, description="The order or session")
+    quantity: float | None = Field(None, gt=0)
+    price: float | None = Field(None, ge=0, description="Of one unit")
+    mode: Id | None = Field(None, description="Default: the study's first mode")
+    id: Id | None = Field(None, description="An id that this user has sent before is not stored")
+
+
+SeveralEvents = Annotated[list[NewEvent], Field(max_length=MOST_RATINGS)]
+NewEvents = Annotated[
+    SeveralEvents, BeforeValidator(_as_list, json_schema_input_type=NewEvent | SeveralEvents)
+]
+_ITEMS = "The cart, or the views so far with the open product last"
+
+
+class _Filters(Input):
+    placement: Placement = "home"
+    n: int = Field(10, ge=1, le=MOST_LISTED)
+
+
+class HistoryQuery(_Filters):
     user: Id | None = None
     history: dict[Text, float] = Field(
         {}, max_length=MOST_RATINGS, description="{item: rating}, oldest first. It is not stored"
     )
+    items: list[Id] = Field([], max_length=MOST_RATINGS, description=_ITEMS)
+    exclude: list[Id] = Field([], max_length=MOST_RATINGS)
+    category: Id | None = None
     mode: Id | None = Field(None, description="Default: the likeliest mode")
-    n: int = Field(10, ge=1, le=MOST_LISTED)
 
 
-class UserQuery(Input):
+class UserQuery(_Filters):
     model_config = ConfigDict(strict=False)  # a query string holds only text
 
-    user: Text
+    user: Text | SkipJsonSchema[None] = Field(None, description="The home page needs one")
+    item: list[Text] = Field([], max_length=MOST_RATINGS, description=_ITEMS)
+    exclude: list[Text] = Field([], max_length=MOST_RATINGS)
+    category: Text | SkipJsonSchema[None] = None
     mode: Text | SkipJsonSchema[None] = Field(None, description="Default: the likeliest mode")
-    n: int = Field(10, ge=1, le=MOST_LISTED)
 
 
 class Listed(TypedDict):
@@ -90,6 +120,8 @@ class Status(TypedDict):
     lowest_rating: float
     highest_rating: float
     fitted_ratings: int
+    fitted_events: int
+    placements: list[Placement]  # those that have the system of a results.json
     waiting_users: int
     refreshing: bool
     refreshes: int
