@@ -22,6 +22,7 @@ MOST_SIGNALS = 62  # their bits fill an int64
 _CELLS_AT_ONCE = 4_000_000
 _SHARPNESS = 10
 _FILLING = 1e-4
+_SURE = 2  # standard errors
 _RIDGE, _STEPS = 0.1, 15
 
 
@@ -101,10 +102,11 @@ class Shortlists(NamedTuple):
         starts, rows = np.append(0, np.cumsum((rows >= 0).sum(axis=1))), rows[rows >= 0]
         return CSR(starts, self.items[rows], scores[rows])
 
-    def quality(self, weights: Floats, gains: Floats, n: int) -> float:
-        """The lists' total of discounted `gains`."""
+    def quality(self, weights: Floats, gains: Floats, n: int) -> Floats:
+        """Each list's total of discounted `gains`."""
         rows = self.best(self.scores(weights), n)
-        return float((np.append(gains, 0)[rows] @ (1 / np.log2(np.arange(n) + 2))).sum())
+        totals: Floats = np.append(gains, 0)[rows] @ (1 / np.log2(np.arange(n) + 2))
+        return totals
 
 
 def terms_of(shares: Floats) -> Floats:
@@ -124,25 +126,30 @@ def tune(
 ) -> Floats:
     """Weights for the `usable` signals, from each row's gain if it were listed first.
 
-    A regression can fall well below its own best signal, so it must beat each of them alone, and
-    `rival`, on these same rows.
+    A regression can fall well below its own best signal, which then takes its place. Either must
+    beat `rival` on these same rows.
     """
     named = shortlists.sources & sum(1 << int(s) for s in np.flatnonzero(usable)) != 0
     queries = shortlists.queries
     totals = np.bincount(queries, gains * named, shortlists.height)[queries]
     keep = named & (totals > 0)
     own, gains = shortlists.where(keep), gains[keep]
-    options = [alone(0, len(usable)) if rival is None else rival]
     if not keep.any():
-        return options[0]
+        return alone(0, len(usable)) if rival is None else rival
     sides = [own.seen == side for side in (False, True)]
     live = np.array([usable & (side @ own.terms > 0) for side in sides])
     features = np.hstack([own.terms[:, live[s]] * sides[s][:, None] for s in (0, 1)])
     fitted = np.zeros(live.shape)
     # Every query counts once, or the largest orders would set the weights.
     fitted[live] = regress(features, np.unique(own.starts), gains / totals[keep]).round(4)
-    options += [fitted.T, *(alone(int(s), len(usable)) for s in np.flatnonzero(live.any(axis=0)))]
-    return max(options, key=lambda weights: own.quality(weights, gains, n))
+    options = [fitted.T, *(alone(int(s), len(usable)) for s in np.flatnonzero(live.any(axis=0)))]
+    scores = np.array([own.quality(weights, gains, n) for weights in options])
+    # Among so many, one leads by chance, and the two systems would then differ by more than CF.
+    leads = scores - scores[0]
+    best = int(np.argmax(leads.sum(axis=1) - _SURE * np.linalg.norm(leads, axis=1)))
+    if rival is not None and own.quality(rival, gains, n).sum() >= scores[best].sum():
+        return rival
+    return options[best]
 
 
 def regress(features: Floats, starts: Ints, shares: Floats) -> Floats:

@@ -169,5 +169,7 @@ def _scoring_trial(
         "people": asked.people,
         "history": asked.history,
         "weights": weights[0],
-        "signals": np.array([first.quality(alone(s, count), gains, length) for s in range(count)]),
+        "signals": np.array(
+            [first.quality(alone(s, count), gains, length).sum() for s in range(count)]
+        ),
     }
