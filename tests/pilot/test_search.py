@@ -60,6 +60,12 @@ def test_search_needs_every_word_and_takes_none_for_a_pattern():
     } == expected
 
 
+def test_a_typo_that_the_catalogue_shares_still_finds_the_word():
+    items = [Item("typo", "Colaborative"), *(Item(str(n), "Collaborative") for n in range(30))]
+    assert SearchIndex(items).search("colaborative") == items
+    assert SearchIndex(items).search("collaborative") == items[1:]
+
+
 def test_real_film_titles(real_data):
     catalog = read_catalog(real_data("ml-latest-small") / "movies.csv")
     index = SearchIndex(CatalogIndex(catalog, catalog.ids).items.values())

@@ -3,7 +3,6 @@
 import hashlib
 import time
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +20,7 @@ from recpilot.studies.controls import Needs
 from recpilot.studies.study import Skipped, StudyResult
 
 _TOO_FEW = "Too few people have rated enough items for a test."
+_ONE_SITTING = "Most participants rate in one sitting, so go by the question of ratings."
 _SKIPS = {
     "one_mode": "This needs ratings in two modes or more. The study’s settings list them as "
     "[[modes]].",
@@ -70,11 +70,10 @@ def make_report(
 ) -> Report:
     """`finished` participants have rated the minimum. An estimate is made if one is needed."""
     from recpilot.api import assess
-    from recpilot.decision.results import ALL_STUDIES
     from recpilot.report.outline import VERDICT_WORDS, outline
 
     ratings = read_pilot(design.source)
-    studies: Sequence[str] = ALL_STUDIES if design.settings.shop else ("accuracy", "modes")
+    studies = ["accuracy", "modes", *(["shopping"] if design.settings.shop else [])]
     result = assess(ratings, studies=studies, jobs=1, progress=progress)
     people, recruiting = len(ratings.user_ids), None
     if _wants_people(result.accuracy):
@@ -90,7 +89,11 @@ def make_report(
         if result.advice and result.advice.decision == "collect":
             update["advice"] = result.advice.model_copy(update={"next_step": recruiting})
     result = result.model_copy(update=update)
+    if isinstance(result.placements and result.placements.home, Skipped):
+        advice["placements"] = _ONE_SITTING
     summary = outline(result)
+    # The question that a pilot is sized for leads, even while nothing can be tested.
+    parts = sorted(summary.sections, key=lambda s: s.verdict == "skipped" and s.study != "accuracy")
     findings = [
         Finding(
             question=part.question,
@@ -98,7 +101,7 @@ def make_report(
             answer=part.answer,
             advice=advice[part.study],
         )
-        for part in summary.sections
+        for part in parts
     ]
     return Report(
         page=result.to_html(),
@@ -132,7 +135,7 @@ def _advice(study: StudyResult, people: int, recruiting: str | None) -> str:
     if not isinstance(study, AccuracyResult | ModesResult):
         return ""
     if study.needs:
-        return "Settle the first question first." if recruiting else _more(study.needs, people)
+        return "Settle the question of ratings first." if recruiting else _more(study.needs, people)
     if study.verdict == "cannot_tell":
         return "More participants would not settle it. The report says why."
     if isinstance(study, ModesResult):

@@ -1,6 +1,7 @@
 """Search of the catalogue, which forgives case, accents, punctuation and a typo."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from recpilot.service.catalog import Item
 
 _MOST_WORDS = 8
 _SHORTEST_WITH_TYPO = 4  # one edit turns a shorter word into too many others
+_COMMONER = 20
 _PUNCTUATION = re.compile(r"[^a-z0-9\s]+")
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _LAST_ARTICLE = re.compile(r"(.*), (\w{1,3}['’]?)\s*")  # as in "Matrix, The"
@@ -32,7 +34,7 @@ class SearchIndex:
         for item in items:
             title, rest = _spaced(item.title), _spaced(" ".join([item.text, *item.categories]))
             self._entries.append(_Indexed(item, _names(item.title), title, title + rest))
-        self._vocabulary = {word for entry in self._entries for word in entry.everything.split()}
+        self._counts = Counter(word for e in self._entries for word in set(e.everything.split()))
 
     def search(self, query: str) -> list[Item]:
         """The items that hold every word: an exact title first, then matches in the title."""
@@ -40,9 +42,9 @@ class SearchIndex:
         if not words:  # a title may be all punctuation
             return [e.item for e in self._entries if literal and literal in e.item.title.casefold()]
         name = "".join(_words(query))
-        # A typo can be a word too, but that is tried only where the words find nothing.
-        for correct in (set(words) - self._vocabulary, set(words)):
-            spellings = [[w, *(self._near(w) if w in correct else ())] for w in words]
+        # A typo can be a word too. It counts as one if it is rare, or else if it finds nothing.
+        for ratio in (_COMMONER, 0):
+            spellings = [[word, *self._near(word, ratio)] for word in words]
             found = self._entries
             for forms in spellings:
                 found = [e for e in found if name in e.names or _holds(e.everything, forms)]
@@ -57,12 +59,13 @@ class SearchIndex:
 
         return [entry.item for entry in sorted(found, key=rank)]
 
-    def _near(self, word: str) -> list[str]:
-        """The words that differ by one letter or one swap, each between spaces."""
+    def _near(self, word: str, ratio: int) -> list[str]:
+        """The words one letter or swap away that are `ratio` times as common, between spaces."""
         if len(word) < _SHORTEST_WITH_TYPO or word.isdigit():
             return []
-        near = process.extract_iter(word, self._vocabulary, scorer=OSA.distance, score_cutoff=1)
-        return [f" {other} " for other, _, _ in near]
+        near = process.extract_iter(word, self._counts.keys(), scorer=OSA.distance, score_cutoff=1)
+        least = ratio * self._counts[word]
+        return [f" {other} " for other, _, _ in near if self._counts[other] >= least]
 
 
 def _holds(text: str, forms: Sequence[str]) -> bool:
