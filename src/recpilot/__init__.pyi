@@ -1,5 +1,7 @@
+from recpilot.api import analyze as analyze
 from recpilot.api import assess as assess
 from recpilot.api import compare as compare
+from recpilot.api import plan as plan
 from recpilot.data.building import build_ratings as build_ratings
 from recpilot.data.catalog import Catalog as Catalog
 from recpilot.data.generated_logs import generate_log as generate_log

@@ -1,11 +1,14 @@
 """One call for every source of ratings: files, tables and pilot databases."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from recpilot.data.experiment_log import ExperimentLog
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 from recpilot.reading import ratings
+from recpilot.reading.experiment_log import read_experiment_log
 from recpilot.reading.options import CATALOG_OPTIONS
 
 _SQLITE = b"SQLite format 3\0"
@@ -39,3 +42,10 @@ def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
 
         source = read_pilot(str(source))
     return ratings.read_ratings(source, items, **options)
+
+
+def read_test_log(
+    source: Any, metrics: Sequence[str], interleaved: bool, **options: Any
+) -> ExperimentLog:
+    """The log of a live test, from a file or a table."""
+    return read_experiment_log(source, metrics, interleaved, **options)

@@ -7,6 +7,7 @@ import pytest
 from example_files import write_example
 
 from recpilot.cli.app import main
+from recpilot.decision.results import ALL_STUDIES
 from recpilot.report.folder import write_files
 
 QUICK = "[accuracy]\ndraws = 1\ndetails = false\n[modes]\ndraws = 1\ndetails = false\n"
@@ -36,12 +37,29 @@ def test_assess_prints_the_advice_last_and_saves_everything(run, tmp_path):
     assert saved["data"].keys() >= {"users", "items", "ratings", "mean", "scale", "modes"}
     assert saved["accuracy"].keys() >= {"verdict", "gain", "critical_mass"}
     assert saved["shopping"].keys() >= {"verdict", "saving", "placebo_saving", "product_views"}
-    assert saved["run"]["seconds"].keys() == {"accuracy", "modes", "shopping"}
+    assert saved["run"]["seconds"].keys() == set(ALL_STUDIES)
     assert (tmp_path / "out/accuracy_curve.csv").read_text().startswith("users,estimate,low,high")
 
     page = (tmp_path / "out/report.html").read_text()
     assert run("report out/results.json --out again")[:2] == (0, out)
     assert (tmp_path / "again/report.html").read_text() == page
+
+
+def test_plan_and_analyze_save_what_report_opens_and_spare_the_assessment(run, tmp_path):
+    code, out, _ = run("plan ratings.csv --lift 0.2")
+    saved = json.loads((tmp_path / "recpilot-plan/results.json").read_text())["plan"]
+    assert (code, saved["lift"], saved["weeks"], saved["available_users"]) == (0, 0.2, None, 150)
+    assert run("report recpilot-plan")[:2] == (0, out)
+
+    rows = [f"{n},{'old' if n % 4 else 'new'},{n % 7 + 2 * (n % 4 == 0)}" for n in range(400)]
+    (tmp_path / "test.csv").write_text("\n".join(["user,side,spend", *rows]))
+    command = "analyze test.csv --arm-column side --control old --metric spend"
+    assert "Do not trust this test" in run(command)[1]
+    code, out, _ = run(f"{command} --split old=75 --split new=25")
+    assert (code, "Switch to “new”." in out) == (0, True)
+    assert run("report recpilot-analyze")[:2] == (0, out)
+    assert not (tmp_path / "recpilot-out").exists()
+    assert "would overwrite" in run(f"{command} --from out/results.json --out out")[2]
 
 
 def test_json_is_all_that_goes_to_standard_output(run, tmp_path):

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import recpilot
+from recpilot.cli.experiments import analyze, plan
 from recpilot.cli.inspect import inspect
 from recpilot.cli.recommend import recommend
 from recpilot.cli.running import printable
@@ -23,19 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich would double the time that --help takes
 )
-for command in (
-    demo,
-    assess,
-    inspect,
-    accuracy,
-    modes,
-    shopping,
-    compare,
-    report,
-    recommend,
-    serve,
-    estimate,
-):
+_STUDIES = demo, assess, inspect, accuracy, modes, shopping, compare, report
+for command in (*_STUDIES, recommend, serve, estimate, plan, analyze):
     app.command()(command)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from recpilot.reading.options import CATALOG_OPTIONS, ReadOptions
+from recpilot.reading.options import CATALOG_OPTIONS, LOG_OPTIONS, LogOptions, ReadOptions
 
 RatingsFile: TypeAlias = Annotated[
     str, typer.Argument(metavar="RATINGS", help="A file of ratings or clicks, or a pilot database.")
@@ -36,7 +36,7 @@ Json: TypeAlias = Annotated[
 Command: TypeAlias = Callable[..., None]
 
 
-def _flag(text: str, metavar: str | None = None) -> Any:
+def flag(text: str, metavar: str | None = None) -> Any:
     return typer.Option(help=text, metavar=metavar, show_default=False)
 
 
@@ -44,28 +44,26 @@ def _flag(text: str, metavar: str | None = None) -> Any:
 class StudyFlags:
     out: Annotated[
         Path | None,
-        _flag("Where the report goes. Default: recpilot-out, or nowhere with --json.", "DIR"),
+        flag("Where the report goes. Default: recpilot-out, or nowhere with --json.", "DIR"),
     ] = None
     json: Json = False
-    seed: Annotated[int | None, _flag("The same seed gives the same results. Default: 0.")] = None
-    jobs: Annotated[int | None, _flag("Threads. Default: one a core.")] = None
+    seed: Annotated[int | None, flag("The same seed gives the same results. Default: 0.")] = None
+    jobs: Annotated[int | None, flag("Threads. Default: one a core.")] = None
     protocol: Annotated[
-        Literal["default", "paper"] | None, _flag("'paper' follows the papers to the letter.")
+        Literal["default", "paper"] | None, flag("'paper' follows the papers to the letter.")
     ] = None
     target: Annotated[
         float | None,
-        _flag("The smallest useful gain. Default: 0.05 for lists, else 0.01."),
+        flag("The smallest useful gain. Default: 0.05 for lists, else 0.01."),
     ] = None
-    config: Annotated[Path | None, _flag("Settings in TOML. Flags override them.", "FILE")] = None
-    cluster: Annotated[str | None, _flag("A Dask scheduler to run the trials on.", "ADDRESS")] = (
-        None
-    )
+    config: Annotated[Path | None, flag("Settings in TOML. Flags override them.", "FILE")] = None
+    cluster: Annotated[str | None, flag("A Dask scheduler to run the trials on.", "ADDRESS")] = None
     recommender: Annotated[
-        list[str] | None, _flag("Your own model, to enter beside ours. Repeatable.", "MODULE:NAME")
+        list[str] | None, flag("Your own model, to enter beside ours. Repeatable.", "MODULE:NAME")
     ] = None
     baseline: Annotated[
         list[str] | None,
-        _flag("What you have now, for CF to beat. Repeatable.", "MODULE:NAME"),
+        flag("What you have now, for CF to beat. Repeatable.", "MODULE:NAME"),
     ] = None
 
 
@@ -77,7 +75,7 @@ def _grouped(
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_flags(**given: Any) -> None:
-            group = build(**{flag.name: given.pop(flag.name) for flag in flags})
+            group = build(**{own.name: given.pop(own.name) for own in flags})
             command(**given, **{name: group})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
@@ -90,7 +88,7 @@ def _grouped(
 
 
 def _reader_flag(name: str) -> inspect.Parameter:
-    field = ReadOptions.model_fields[name]
+    field = LogOptions.model_fields[name]
     kind = list[str] | None if field.annotation == tuple[str, ...] else field.annotation
     option = typer.Option(help=field.description, rich_help_panel="Reading", show_default=False)
     return inspect.Parameter(
@@ -108,6 +106,7 @@ def _reader_flags(names: Iterable[str]) -> Callable[[Command], Command]:
 
 with_reader_flags = _reader_flags(ReadOptions.model_fields)
 with_catalog_flags = _reader_flags(CATALOG_OPTIONS)
+with_log_flags = _reader_flags(LOG_OPTIONS)
 with_study_flags = _grouped(
     "flags", list(inspect.signature(StudyFlags).parameters.values()), StudyFlags
 )

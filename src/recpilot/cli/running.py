@@ -53,7 +53,7 @@ def _is_model(found: object) -> bool:
 
 
 if TYPE_CHECKING:
-    from recpilot.report.saving import Assessment, Domains
+    from recpilot.report.saving import Analysis, Assessment, Domains
 
 DEFAULT_OUT = Path("recpilot-out")
 # Invisible, but part of a word or an emoji: the two joiners, and the tags that spell a flag.
@@ -78,13 +78,9 @@ def run_study(
     study: Callable[..., "Assessment | Domains"], flags: StudyFlags, **settings: Any
 ) -> None:
     """Call `study` with the options of `recpilot.assess`."""
-    from recpilot.report.folder import check_writable
-
     recommenders = [load_recommender(name) for name in flags.recommender or ()]
     baselines = [load_recommender(name, "--baseline") for name in flags.baseline or ()]
-    out = flags.out or (None if flags.json else DEFAULT_OUT)
-    if out:
-        check_writable(out)  # fail before the wait, not after it
+    out = destination(flags.out, flags.json)
     with progress_bars() as progress:
         result = study(
             seed=flags.seed,
@@ -99,8 +95,21 @@ def run_study(
             checkpoints=out,
             **settings,
         )
-        report = result.save(out) if out else None
-    if flags.json:
+    present(result, out, flags.json)
+
+
+def destination(out: Path | None, json: bool, default: Path = DEFAULT_OUT) -> Path | None:
+    """Where the report goes. It fails before the wait, not after it."""
+    from recpilot.report.folder import check_writable
+
+    if out := out or (None if json else default):
+        check_writable(out)
+    return out
+
+
+def present(result: "Assessment | Domains | Analysis", out: Path | None, json: bool) -> None:
+    report = result.save(out) if out else None
+    if json:
         print(result.to_json())
     else:
         print(f"Report: {report}", file=sys.stderr)

@@ -15,6 +15,7 @@ from recpilot.cli.options import (
     RatingsFile,
     Strips,
     StudyFlags,
+    flag,
     with_reader_flags,
     with_study_flags,
 )
@@ -63,10 +64,20 @@ def assess(
     reader: dict[str, Any],
     items: Items = None,
     strips: Strips = None,
+    cost: Annotated[
+        float | None, flag("What CF would cost a year. Give --margin too.", "N")
+    ] = None,
+    margin: Annotated[float | None, flag("The share of revenue you keep: 0.3 is 30%.", "X")] = None,
+    revenue: Annotated[float | None, flag("A year's revenue. Default: from prices.", "N")] = None,
+    assumed_lift: Annotated[
+        tuple[float, float] | None,
+        flag("What a good recommender adds to revenue. Default: 0.01 0.05.", "LOW HIGH"),
+    ] = None,
 ) -> None:
     """Run every study that the data allows, and give the decision."""
     data = recpilot.read_ratings(ratings, items, **reader)
-    run_study(partial(recpilot.assess, data), flags, shopping={"strips": strips})
+    worth = {"cost": cost, "margin": margin, "revenue": revenue, "assumed_lift": assumed_lift}
+    run_study(partial(recpilot.assess, data), flags, shopping={"strips": strips}, worth=worth)
 
 
 def _alone(study: str, question: str) -> Command:

@@ -102,7 +102,9 @@ def run_studies(
     asked = [n for n, how in STUDIES.items() if measures[n] and {n, *how.joins} & set(studies)]
     if paper and not ratings.implicit:  # neither paper speaks of lists
         asked = [name for name in asked if name != "placements"]
-    seconds = {}
+    if paper:  # nor of money or live tests
+        asked = [name for name in asked if not STUDIES[name].follows]
+    seconds: dict[str, float] = {}
 
     @cache
     def found(name: str) -> StudyResult:
@@ -110,9 +112,10 @@ def run_studies(
         assert measure is not None
         if hasattr(own, "details") and (paper or name not in asked):
             own = own.model_copy(update={"details": False})
+        earlier = {other: found(other) for other in study.follows if other in asked}
         start = time.perf_counter()
         try:
-            figures = measure(ratings, context, own)
+            figures = measure(ratings, context, own, **earlier)
         except UnsuitableDataError as why:
             return Skipped(code=why.code, evidence=why.evidence)
         finally:

@@ -6,16 +6,19 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
-from recpilot.data.ratings import Ratings
-from recpilot.data.summary import Summary
+from recpilot.data.summary import ReadReport, Summary
 from recpilot.decision.accuracy import AccuracyResult
 from recpilot.decision.accuracy import decide as decide_accuracy
+from recpilot.decision.experiment import Experiment
 from recpilot.decision.modes import ModesResult
 from recpilot.decision.modes import decide as decide_modes
 from recpilot.decision.placements import PlacementsResult
 from recpilot.decision.placements import decide as decide_placements
+from recpilot.decision.plan import Plan, choose
 from recpilot.decision.shopping import AhnResult, ShoppingResult
 from recpilot.decision.shopping import decide as decide_shopping
+from recpilot.decision.worth import Worth, WorthSettings, appraise
+from recpilot.experiments.power import PlanSettings
 from recpilot.frozen import Frozen
 from recpilot.papers import ahn
 from recpilot.papers.im import study as im
@@ -28,10 +31,10 @@ from recpilot.studies.accuracy import study as accuracy
 from recpilot.studies.placements import study as placements
 from recpilot.studies.shopping import study as shopping
 from recpilot.studies.shopping.scenario import ShoppingSettings
-from recpilot.studies.study import Context, Records, Skipped, StudyResult
+from recpilot.studies.study import Records, Skipped, StudyResult
 
 FORMAT_VERSION = 2
-Measuring: TypeAlias = Callable[[Ratings, Context, Any], StudyResult]  # the last is its settings
+Measuring: TypeAlias = Callable[..., StudyResult]  # takes the ratings, a `Context` and its settings
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Study:
     consults: tuple[str, ...] = ()
     paper: Measuring | None = None  # takes the place of `run` under the paper protocol
     joins: tuple[str, ...] = ()  # it is asked for with any of these
+    follows: tuple[str, ...] = ()  # `run` gets the results of those of these that were asked for
 
 
 _ACCURACY = Study(accuracy.run, accuracy.AccuracySettings, decide_accuracy, consults=("modes",))
@@ -58,6 +62,8 @@ _PLACEMENTS = Study(
 _MODES = Study(modes.run, modes.ModesSettings, decide_modes)
 _SHOPPING = Study(shopping.run, ShoppingSettings, decide_shopping, paper=ahn.run)
 _IM = Study(None, ImSettings, paper=im.run, joins=("accuracy", "modes"))
+_WORTH = Study(appraise, WorthSettings, follows=("placements",))
+_PLAN = Study(choose, PlanSettings, follows=("placements", "worth"))
 
 
 class Advice(Frozen):
@@ -85,6 +91,8 @@ class Result(StudyResult):
     accuracy: Annotated[AccuracyResult | Skipped | None, _ACCURACY] = None
     modes: Annotated[ModesResult | Skipped | None, _MODES] = None
     shopping: Annotated[ShoppingResult | AhnResult | Skipped | None, _SHOPPING] = None
+    worth: Annotated[Worth | Skipped | None, _WORTH] = None
+    plan: Annotated[Plan | None, _PLAN] = None
     im: Annotated[ImResult | Skipped | None, _IM] = None
     run: Run
 
@@ -129,6 +137,24 @@ class DomainsResult(StudyResult):
             for name, rows in result.tables().items():
                 tables.setdefault(name, []).extend({"domain": domain} | row for row in rows)
         return tables | (self.im.tables() if self.im else {})
+
+
+class ExperimentResult(StudyResult):
+    """A live test, and with `worth` the assessment's figures to set beside it."""
+
+    format_version: Literal[2] = 2
+    advice: Advice
+    log: ReadReport
+    experiment: Experiment
+    worth: Worth | None = None
+
+    def tables(self) -> dict[str, Records]:
+        columns = {"metric", "arm", "verdict", "control_mean", "arm_mean", "p_value"}
+        rows = [
+            effect.model_dump(include=columns) | {f"lift_{end}": x for end, x in effect.lift or ()}
+            for effect in self.experiment.effects
+        ]
+        return {"experiment_effects": rows}
 
 
 def migrated(saved: dict[str, Any]) -> dict[str, Any]:

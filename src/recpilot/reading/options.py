@@ -1,6 +1,6 @@
 """What a user can say about a file that does not speak for itself."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -93,7 +93,7 @@ class ReadOptions(Frozen):
     catalog_sheet: str | None = Field(None, description="The sheet that holds the catalogue.")
 
     @classmethod
-    def checked(cls, **options: object) -> "ReadOptions":
+    def checked(cls, **options: object) -> Self:
         """From keywords, where None means the default. A bad one raises `InputError`."""
         try:
             return cls.model_validate({k: v for k, v in options.items() if v is not None})
@@ -125,3 +125,17 @@ class ReadOptions(Frozen):
 
 _OF_CATALOG = "catalog_", "title_", "text_", "link_", "category_", "keep_variants"
 CATALOG_OPTIONS = [name for name in ReadOptions.model_fields if name.startswith(_OF_CATALOG)]
+
+
+class LogOptions(ReadOptions):
+    """For the log of a live test, which takes those of `LOG_OPTIONS`."""
+
+    arm_column: str | None = Field(None, description="The column of arms.")
+    revenue_column: str | None = Field(None, description="The column of what each row brought in.")
+    before_column: str | None = Field(
+        None, description="Each person's spend before the test. It narrows the intervals."
+    )
+
+
+LOG_OPTIONS = [f"{role}_column" for role in ("arm", "user", "event", "time", "revenue", "before")]
+LOG_OPTIONS += ["date_order", *FileOptions._fields[1:]]

@@ -6,6 +6,8 @@ from typing import Any
 from recpilot.decision.advice import deciding, more_data_helps, placements_of, stars_of, strip_helps
 from recpilot.decision.modes import ModesResult
 from recpilot.decision.results import Advice, Result
+from recpilot.decision.worth import Worth
+from recpilot.report import plan, worth
 from recpilot.report.accuracy import about, describe_needs, plainly
 from recpilot.report.placements import PLACES, WHERE, listed, simple_lists
 
@@ -117,4 +119,8 @@ _WORDS: dict[str, Callable[[Any], list[str]]] = {
 
 def worded_advice(advice: Advice, result: Result) -> Advice:
     headline, *steps = _WORDS[advice.decision](result)
+    if isinstance(result.worth, Worth) and result.worth.break_even:
+        steps.insert(0, worth.break_even(result.worth))
+    if result.plan and (_CONFIRM in steps or advice.decision in ("live_test", "ratings_only")):
+        steps = [*(step for step in steps if step != _CONFIRM), plan.next_step(result.plan)]
     return advice.model_copy(update={"headline": headline, "next_step": " ".join(steps)})

@@ -5,7 +5,7 @@ import numpy as np
 from recpilot.data.events import Events, Kind
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.ratings import NO_MODE
-from recpilot.data.summary import Summary
+from recpilot.data.summary import ReadReport, Summary
 
 
 def one_line(data: Summary) -> str:
@@ -21,8 +21,10 @@ def one_line(data: Summary) -> str:
 
 def cautions(data: Summary) -> list[str]:
     """What the reader of a verdict must know of how the file was read."""
-    account = data.account
-    repeats_count = data.feedback == "implicit" and data.events is not None
+    return left_out(data.account, data.feedback == "implicit" and data.events is not None)
+
+
+def left_out(account: ReadReport, repeats_count: bool = True) -> list[str]:
     dropped = {"duplicate": 0 if repeats_count else account.duplicates} | account.skipped
     counts = ", ".join(f"{count:,} ({reason})" for reason, count in dropped.items() if count)
     return [*([f"Rows left out: {counts}."] if counts else []), *account.notes]

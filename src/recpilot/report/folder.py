@@ -18,6 +18,8 @@ _TABLES = {
     "placements": "periods by_history curve signals",
     "modes": "gains users",
     "shopping": "shoppers strips goals all_strips habits sizes sensitivity conditions sort_noise",
+    "plan": "designs",
+    "experiment": "effects",
     "im": "table_1 table_1_tests table_1_domains table_2 table_4 table_5 figure_4 figure_5 "
     "figure_6 group_sizes slopes domain_slopes h2",
 }

@@ -3,20 +3,23 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from recpilot.data.summary import ReadReport
 from recpilot.decision.accuracy import AccuracyResult
-from recpilot.decision.results import DomainsResult, Result
+from recpilot.decision.results import DomainsResult, ExperimentResult, Result
 from recpilot.decision.shopping import AhnResult
 from recpilot.papers.im.result import ImResult
-from recpilot.report import ahn, data, im
+from recpilot.report import ahn, data, experiment, im, plan
 from recpilot.report.accuracy import about, series_of
 from recpilot.report.blocks import Chart, Section, Table, percent, percent_range
 from recpilot.report.reasons import words_for
 from recpilot.studies.study import Skipped, StudyResult
 
+AnyResult: TypeAlias = Result | DomainsResult | ExperimentResult
 VERDICT_WORDS = {
     "helps": "Yes",
     "no_gain": "No",
@@ -36,13 +39,26 @@ class Outline:
     next_step: str
     sections: list[Section]
     sources: list[Result]
+    log: ReadReport | None = None  # of a live test, which has no `sources`
 
     @property
     def generated(self) -> bool:
-        return any(source.data.account.generated for source in self.sources)
+        accounts = [self.log] if self.log else [source.data.account for source in self.sources]
+        return any(account.generated for account in accounts)
+
+    @property
+    def preface(self) -> list[str]:
+        """What was read, and what was left out."""
+        if self.log:
+            return [f"From {self.log.source}.", *data.left_out(self.log)]
+        parts = [(data.one_line(s.data), *data.cautions(s.data)) for s in self.sources]
+        return [line for lines in parts for line in lines]
 
 
-def outline(result: Result | DomainsResult) -> Outline:
+def outline(result: AnyResult) -> Outline:
+    if isinstance(result, ExperimentResult):
+        sections = experiment.sections(result.experiment, result.worth)
+        return Outline(result.advice.headline, result.advice.next_step, sections, [], result.log)
     if isinstance(result, DomainsResult):
         return _of_domains(result)
     sections = _sections(result)
@@ -50,6 +66,10 @@ def outline(result: Result | DomainsResult) -> Outline:
         return Outline(result.advice.headline, result.advice.next_step, sections, [result])
     if result.run.settings["protocol"] == "paper":
         return Outline("The papers' protocol on this data", _PAPER, sections, [result])
+    if result.plan and len(result.studies()) == 1:
+        return Outline(
+            plan.headline(result.plan), plan.how_to_start(result.plan), sections, [result]
+        )
     whole = "For the decision on whether to build, run recpilot assess."
     return Outline(f"The {' and '.join(result.run.seconds)} study", whole, sections, [result])
 
@@ -127,7 +147,6 @@ def _templates() -> Environment:
         "svg": lambda chart: Markup(draw(chart)),  # matplotlib escapes the chart's text
         "kind": lambda block: type(block).__name__,
         "facts": data.facts,
-        "cautions": data.cautions,
         "one_line": data.one_line,
         "verdict_word": VERDICT_WORDS.__getitem__,
         "as_json": lambda value: json.dumps(value, ensure_ascii=False),
@@ -135,7 +154,7 @@ def _templates() -> Environment:
     return templates
 
 
-def render(result: Result | DomainsResult) -> str:
+def render(result: AnyResult) -> str:
     return _templates().get_template("report.html").render(report=outline(result))
 
 

@@ -9,22 +9,27 @@ from typing import Any
 from pydantic import ValidationError
 
 from recpilot.data.exporting import csv_text
-from recpilot.decision.results import FORMAT_VERSION, DomainsResult, Result, migrated
+from recpilot.decision.results import (
+    FORMAT_VERSION,
+    DomainsResult,
+    ExperimentResult,
+    Result,
+    migrated,
+)
 from recpilot.decision.shipping import advised_system, own_models
 from recpilot.errors import InputError
 from recpilot.frozen import explain
 from recpilot.recommenders.algorithm import as_ratings
 from recpilot.recommenders.placement_model import PlacementModel, fit_systems
-from recpilot.report.data import cautions, one_line
 from recpilot.report.folder import REPORT, RESULTS, write_files
-from recpilot.report.outline import VERDICT_WORDS, outline, render
+from recpilot.report.outline import VERDICT_WORDS, AnyResult, outline, render
 from recpilot.studies.study import Records
 
 
 class _Presentable:
     @property
-    def _result(self) -> Result | DomainsResult:
-        assert isinstance(self, Result | DomainsResult)
+    def _result(self) -> AnyResult:
+        assert isinstance(self, AnyResult)
         return self
 
     def to_json(self) -> str:
@@ -44,7 +49,7 @@ class _Presentable:
 
     def __str__(self) -> str:
         report = outline(self._result)
-        lines = [line for s in report.sources for line in (one_line(s.data), *cautions(s.data))]
+        lines = report.preface
         if report.generated:
             lines.append("This data is generated, and says nothing of any real shop.")
         for section in report.sections:
@@ -87,7 +92,11 @@ class Domains(_Presentable, DomainsResult):
     """What `compare` returns."""
 
 
-def load_results(path: str | Path) -> Assessment | Domains:
+class Analysis(_Presentable, ExperimentResult):
+    """What `analyze` returns."""
+
+
+def load_results(path: str | Path) -> Assessment | Domains | Analysis:
     """Open a results.json, or the folder that holds one."""
     path = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
     try:
@@ -100,7 +109,8 @@ def load_results(path: str | Path) -> Assessment | Domains:
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}. Upgrade recpilot to open it.")
     try:
-        result = (Domains if "domains" in saved else Assessment).model_validate(migrated(saved))
+        kind = Domains if "domains" in saved else Analysis if "experiment" in saved else Assessment
+        result = kind.model_validate(migrated(saved))
         outline(result)  # parts can be well formed and still not fit together
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {str(explain(error))[:300]}") from None

@@ -1,0 +1,1 @@
+"""Live tests: how long one takes, who gets which list, and what its log shows."""
