@@ -3,9 +3,19 @@
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints, Sparse
-from recpilot.kernels.compiling import inner, kernel
+from recpilot.kernels.compiling import inlined, inner, kernel
 
 _SEEN, _BARRED = 1, 2
+_CHUNK = 64
+
+
+@inlined
+def _any_above(row: Floats, first: int, floor: np.float32) -> bool:
+    """With no branch and a fixed length, so that it compiles to vector instructions."""
+    count = np.int32(0)
+    for place in range(_CHUNK):
+        count += row[np.uint64(first + place)] > floor
+    return bool(count > 0)
 
 
 @inner
@@ -55,11 +65,14 @@ def gather_shortlists(
                 size, floor, top = (depth + turn) >> turn, np.float32(0), np.float32(0)
                 best[:] = 0
                 if turn == 0:
-                    for item in range(width):
-                        if row[item] > floor and not state[item] & _SEEN:
-                            top = max(top, row[item])
-                            if allowed[item] and not state[item]:
-                                floor = _insert(item, row[item], picks, best, size)
+                    for chunk in range(0, width, _CHUNK):
+                        if chunk + _CHUNK <= width and not _any_above(row, chunk, floor):
+                            continue
+                        for item in range(chunk, min(chunk + _CHUNK, width)):
+                            if row[item] > floor and not state[item] & _SEEN:
+                                top = max(top, row[item])
+                                if allowed[item] and not state[item]:
+                                    floor = _insert(item, row[item], picks, best, size)
                 else:
                     for item in met:
                         if row[item] > floor:

@@ -41,7 +41,7 @@ class Shortlists(NamedTuple):
     ) -> "Shortlists":
         """Each signal's best items that are `allowed` and not `barred`: new, and `seen` ones."""
         width, count = len(allowed), len(signals)
-        step, budget = max(1, _CELLS_AT_ONCE // (width * count)), BUDGET.get()
+        step, budget = max(3, _CELLS_AT_ONCE // (width * count)), BUDGET.get()
         parts: dict[int, list[Any]] = {}
 
         def collect(first: int, last: int) -> None:

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from recpilot.arrays import Floats
+from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.algorithm import Algorithm
-from recpilot.recommenders.model import History, ListModel
+from recpilot.recommenders.model import History, VotingModel
 from recpilot.recommenders.protocol import Histories
 
 
@@ -27,17 +27,15 @@ class BuyAgain(Algorithm):
         return BuyAgainModel(self.name, ratings)
 
 
-class BuyAgainModel(ListModel):
+class BuyAgainModel(VotingModel):
     def __init__(self, name: str, ratings: Ratings) -> None:
         super().__init__(name, ratings)
         counts = np.bincount(ratings.items, minlength=len(ratings.item_ids))
-        self.nudges = 1 + 1e-3 * counts / (counts.max() + 1)
+        items = np.arange(len(counts) + 1)
+        self.table = CSR(items, items[:-1].astype(np.int32), 1 + 1e-3 * counts / (counts.max() + 1))
 
-    def score_all(self, histories: Histories) -> Floats:
-        rated = histories.rated
-        scores = np.full((rated.height, len(self.nudges)), np.nan, np.float32)
-        scores[rated.rows, rated.columns] = rated.values * self.nudges[rated.columns]
-        return scores
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
+        return histories.rated, self.table
 
     def history_of(self, history: History) -> Histories:
         return super().history_of(history).allowing_repeats()

@@ -5,12 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.recommenders.lists import votes
-from recpilot.recommenders.model import ListModel, RelatesItems
+from recpilot.recommenders.model import RelatesItems, VotingModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted
 
@@ -39,7 +37,7 @@ class CoVisitation(AgeWeighted):
         return CoVisitationModel(self, self.weighted(ratings))
 
 
-class CoVisitationModel(RelatesItems, ListModel):
+class CoVisitationModel(RelatesItems, VotingModel):
     def __init__(self, settings: CoVisitation, clicks: Ratings) -> None:
         from scipy.sparse import csr_array
 
@@ -56,5 +54,5 @@ class CoVisitationModel(RelatesItems, ListModel):
         table = CSR.of(pairs + _BACKWARD * pairs.T)
         self.table = table._replace(values=table.values / table.sums(table.values)[table.rows])
 
-    def score_all(self, histories: Histories) -> Floats:
-        return votes(histories.rated, self.table, self.table.height)
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
+        return histories.rated, self.table

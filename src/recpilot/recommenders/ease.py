@@ -86,13 +86,16 @@ class EASEModel(ClickModel):
         values *= penalty / (penalty + squares[sources])
         return CSR.gather(sources, targets, values, len(squares))
 
-    def score_all(self, histories: Histories) -> Floats:
+    def add_scores(self, histories: Histories, scores: Floats) -> None:
         rated = self.weights(histories)
         sums = np.empty((rated.height, len(self.strips) * STRIP), np.float32)
         sum_rows(0, len(self.strips), self._in_head(rated), self.strips, sums)
-        scores = np.zeros((rated.height, len(self.places)), np.float32)
-        scores[:, self.head] = sums[:, : len(self.head)]
+        scores[:, self.head] += sums[:, : len(self.head)]
         if self.tail is not None:
             add_rows(rated, self.tail, scores)
+
+    def score_all(self, histories: Histories) -> Floats:
+        scores = np.zeros((histories.rated.height, len(self.places)), np.float32)
+        self.add_scores(histories, scores)
         scores[scores == 0] = np.nan
         return scores

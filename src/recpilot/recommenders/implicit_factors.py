@@ -1,11 +1,12 @@
 """Matrix factorisation for clicks (implicit ALS)."""
 
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from recpilot.arrays import Floats
+from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.kernels.conjugate_gradient import LANES, in_strips, refine_rows, workspace
@@ -93,9 +94,23 @@ class ImplicitFactorsModel(ClickModel):
 
         in_blocks(refine, rows.height, rows.block(3_000_000 // self.size))
 
-    def score_all(self, histories: Histories) -> Floats:
+    def _people(self, histories: Histories) -> Floats:
         people = self._zeros(histories.rated.height)
         self._refine(self.weights(histories), self.items, self.gram, _STEPS_FROM_ZERO, people)
+        return people
+
+    @cached_property
+    def _known_items(self) -> tuple[Ints | slice, Floats]:
+        """The columns worth working out, and their factors."""
+        columns = slice(None) if self.clicked.mean() > 0.5 else np.flatnonzero(self.clicked)
+        return columns, self.items[columns]
+
+    def add_scores(self, histories: Histories, scores: Floats) -> None:
+        columns, factors = self._known_items
+        scores[:, columns] += self._people(histories) @ factors.T
+
+    def score_all(self, histories: Histories) -> Floats:
+        people = self._people(histories)
         people[~people.any(axis=1)] = np.nan
         scores = people @ self.items.T
         scores[:, ~self.clicked] = np.nan

@@ -13,7 +13,7 @@ from recpilot.errors import InputError
 from recpilot.kernels.lists import Averaging
 from recpilot.recommenders.bias import Bias
 from recpilot.recommenders.lists import completed, summed_rows, tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ListModel, RelatesItems
+from recpilot.recommenders.model import RelatesItems, VotingModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -82,7 +82,7 @@ class ItemNeighbors(RelatesItems):
         return self.nearest(n)
 
 
-class ItemVotes(ItemNeighbors, ListModel):
+class ItemVotes(ItemNeighbors, VotingModel):
     """Each item of the history votes for its most similar items."""
 
     def __init__(self, settings: ItemKNN, ratings: Ratings) -> None:
@@ -93,12 +93,8 @@ class ItemVotes(ItemNeighbors, ListModel):
     def table(self) -> CSR:
         return self.nearest(self.settings.neighbors)
 
-    def score_all(self, histories: Histories) -> Floats:
-        return votes(histories.rated, self.table, len(self.ratings.item_ids))
-
-    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
-        rated, table = histories.rated, self.table
-        return top_of_rows(rated, table, histories.barred, tie_breaks(table.height, seed), n)
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
+        return histories.rated, self.table
 
     def top(self, histories: Histories, n: int) -> CSR:
         return self.ranked(histories, n, 0)

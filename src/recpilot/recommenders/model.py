@@ -16,6 +16,7 @@ from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN, as_text
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
+from recpilot.kernels.lists import add_rows
 from recpilot.recommenders.labeled import (
     ListsById,
     Recommendation,
@@ -23,7 +24,7 @@ from recpilot.recommenders.labeled import (
     SimilarItems,
     item_titles,
 )
-from recpilot.recommenders.lists import blocks, top_lists
+from recpilot.recommenders.lists import blocks, tie_breaks, top_lists, top_of_rows, votes
 from recpilot.recommenders.protocol import Histories
 
 # Ratings by item, the items that someone clicked, or the id of a fitted user.
@@ -238,6 +239,25 @@ class ListModel(Model):
             asked = (who >= block.start) & (who < block.stop)
             scores[asked] = self.score_all(part)[who[asked] - block.start, items[asked]]
         return scores
+
+
+class VotingModel(ListModel):
+    """The base of models whose scores are a weighted sum of the rows of a sparse table."""
+
+    @abstractmethod
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
+        """Each person's weights on the table's rows, and the table."""
+
+    def add_scores(self, histories: Histories, scores: Floats) -> None:
+        weights, table = self.ballots(histories)
+        add_rows(weights, table, scores)
+
+    def score_all(self, histories: Histories) -> Floats:
+        return votes(*self.ballots(histories), len(self.ratings.item_ids))
+
+    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
+        ties = tie_breaks(len(self.ratings.item_ids), seed)
+        return top_of_rows(*self.ballots(histories), histories.barred, ties, n)
 
 
 class RelatesItems(Model):

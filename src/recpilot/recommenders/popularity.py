@@ -11,8 +11,7 @@ from recpilot.data.csr import CSR
 from recpilot.data.periods import Periods
 from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
-from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ItemScores, ListModel, Model, most_popular
+from recpilot.recommenders.model import ItemScores, Model, VotingModel, most_popular
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted
 
@@ -62,7 +61,7 @@ class Popularity(AgeWeighted):
         return RecentPopularity(ratings, Periods(ratings.take(recent), 1))
 
 
-class RecentPopularity(ListModel):
+class RecentPopularity(VotingModel):
     """Counts by period, weighed by their nearness to the query. All-time counts break ties."""
 
     def __init__(self, ratings: Ratings, periods: Periods) -> None:
@@ -97,14 +96,7 @@ class RecentPopularity(ListModel):
         overall = np.bincount(items)[counts.columns] / (len(items) + 1)
         return counts._replace(values=counts.values + overall)
 
-    def _weights(self, histories: Histories) -> CSR:
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
         times = histories.times or histories.at(np.full(len(histories.users), np.inf)).times
         assert times is not None
-        return self.periods.weights(times)
-
-    def score_all(self, histories: Histories) -> Floats:
-        return votes(self._weights(histories), self._table, self.periods.width)
-
-    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
-        ties = tie_breaks(self.periods.width, seed)
-        return top_of_rows(self._weights(histories), self._table, histories.barred, ties, n)
+        return self.periods.weights(times), self._table

@@ -5,11 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from recpilot.arrays import Floats
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.cooccurrence import Cooccurrence
-from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
+from recpilot.recommenders.model import VotingModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
 
@@ -39,7 +38,7 @@ class RP3beta(AgeWeighted):
         return RP3betaModel(self, ratings)
 
 
-class RP3betaModel(ClickModel):
+class RP3betaModel(ClickModel, VotingModel):
     def __init__(self, settings: RP3beta, ratings: Ratings) -> None:
         super().__init__(settings.name, settings, ratings)
         self.settings = settings
@@ -55,9 +54,5 @@ class RP3betaModel(ClickModel):
         table = walks.largest(n)
         return table._replace(values=table.values / np.repeat(clicks**alpha, table.lengths))
 
-    def score_all(self, histories: Histories) -> Floats:
-        return votes(self.weights(histories), self.table, self.table.height)
-
-    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
-        rated, table = self.weights(histories), self.table
-        return top_of_rows(rated, table, histories.barred, tie_breaks(table.height, seed), n)
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
+        return self.weights(histories), self.table

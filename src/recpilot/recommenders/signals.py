@@ -25,7 +25,7 @@ Placement: TypeAlias = Literal["home", "product", "cart"]
 # A row a person, a row a visit, or a row a visit with only the kind that lists are scored on.
 Rows: TypeAlias = Literal["people", "visits", "chosen"]
 
-# The ids are stored in results.json, so they never change.
+# The ids are stored in results.json, so they never change. A fitted one has `add_scores`.
 MODELS: dict[str, type[Frozen]] = {
     "popularity": Popularity,
     "buy_again": BuyAgain,
@@ -38,6 +38,7 @@ MODELS: dict[str, type[Frozen]] = {
     "rp3beta": RP3beta,
     "als": ImplicitFactors,
 }
+DENSE_MODELS = "ease", "als"  # their cost follows the catalogue, and not the rows
 OWN = "own"  # a team's model, found by the setting `name`
 _MOST_ATTRIBUTES = 4
 _DENSE_ITEMS = 1500  # of EASE, which is fitted many times

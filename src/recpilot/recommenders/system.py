@@ -17,7 +17,9 @@ from recpilot.recommenders.blend import DEPTH, Scoring, Shortlists
 from recpilot.recommenders.lists import score_all
 from recpilot.recommenders.protocol import Recommender, Scorer, name_of
 from recpilot.recommenders.queries import DISLIKE, Queries, visits_of
-from recpilot.recommenders.signals import MODELS, OWN, Placement, Rows, Signal
+from recpilot.recommenders.signals import DENSE_MODELS, MODELS, OWN, Placement, Rows, Signal
+
+_HEAD_ITEMS = 10_000
 
 
 class System(Frozen):
@@ -60,7 +62,9 @@ class Training:
         kind = chosen if signal.rows == "chosen" else None
         key = repr((signal.model, signal.settings, signal.rows, kind))
         if key not in self._models:
-            self._models[key] = self._recommender(signal).fit(self.rows(signal.rows, kind))
+            rows = self.rows(signal.rows, kind)
+            rows = rows.derived(_head) if signal.model in DENSE_MODELS else rows
+            self._models[key] = self._recommender(signal).fit(rows)
         return self._models[key]
 
     def _recommender(self, signal: Signal) -> Any:
@@ -86,6 +90,14 @@ class Training:
             times = steps * 1.0 if np.isnan(times).all() else times + 1e-6 * steps
             self._rows[key] = _clicks(events, ids, owners[keep], events.items[keep], times[keep])
         return self._rows[key]
+
+
+def _head(clicks: Ratings) -> Ratings:
+    """The rows of the most chosen items. The sparse models cover the long tail."""
+    counts = np.bincount(clicks.items)
+    if np.count_nonzero(counts) <= _HEAD_ITEMS:
+        return clicks
+    return clicks.take(np.isin(clicks.items, np.argsort(-counts, kind="stable")[:_HEAD_ITEMS]))
 
 
 def _clicks(events: Events, ids: Ids, owners: Ints, items: Ints, times: Floats) -> Ratings:
@@ -152,7 +164,8 @@ class SystemModel:
     def _scoring(self, signal: Signal, model: Any, queries: Queries) -> Scoring:
         system, width = self.system, len(self.item_ids)
         if signal.clue == "nothing":
-            return lambda first, last, scores: np.copyto(scores, model.scores[:width], "unsafe")
+            same = model.scores[:width].astype(np.float32)
+            return lambda first, last, scores: np.copyto(scores, same)
         clue = queries.clue(
             signal.clue, signal.memory, system.chosen, system.placement == "product"
         )
@@ -163,13 +176,11 @@ class SystemModel:
 
         def fill(first: int, last: int, scores: Floats) -> None:
             part = clue if last - first == len(queries) else clue.take(np.arange(first, last))
-            if hasattr(model, "add_scores"):
+            if signal.model == OWN:
+                scores[:] = _positive(score_all(model, part, width))
+            else:
                 scores.fill(0)
                 model.add_scores(part, scores)
-            elif signal.model != OWN:
-                np.copyto(scores, model.score_all(part), "unsafe")
-            else:
-                scores[:] = _positive(score_all(model, part, width))
 
         return fill
 

@@ -8,8 +8,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.bias import Bias
-from recpilot.recommenders.lists import tie_breaks, top_of_rows, votes
-from recpilot.recommenders.model import ListModel, Model, RelatesItems
+from recpilot.recommenders.model import Model, RelatesItems, VotingModel
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.similarity import (
     Candidates,
@@ -42,7 +41,7 @@ class UserKNN(NeighborSettings):
         return (UserVotes if ratings.implicit else UserKNNModel)(self.for_data(ratings), ratings)
 
 
-class UserVotes(RelatesItems, ListModel):
+class UserVotes(RelatesItems, VotingModel):
     """For clicks: the most similar users vote for what they clicked."""
 
     def __init__(self, settings: UserKNN, ratings: Ratings) -> None:
@@ -50,14 +49,9 @@ class UserVotes(RelatesItems, ListModel):
         self.settings = settings
         self.candidates = Candidates(settings, ratings.by_item, len(ratings.user_ids))
 
-    def score_all(self, histories: Histories) -> Floats:
+    def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
         nearest = self.candidates.nearest(histories.rated, histories.users, self.settings.neighbors)
-        return votes(nearest, self.ratings.by_user, len(self.ratings.item_ids))
-
-    def ranked(self, histories: Histories, n: int, seed: int) -> CSR:
-        nearest = self.candidates.nearest(histories.rated, histories.users, self.settings.neighbors)
-        ties = tie_breaks(len(self.ratings.item_ids), seed)
-        return top_of_rows(nearest, self.ratings.by_user, histories.barred, ties, n)
+        return nearest, self.ratings.by_user
 
 
 class UserKNNModel(Model):
