@@ -1,6 +1,6 @@
 """How often are the accuracy and modes verdicts wrong, on generated worlds with a known answer?
 
-    python benchmarks/calibration.py [--worlds 200] [--log FILE] [CASE ...]
+    python benchmarks/calibration.py [--worlds 200] [--first-seed 0] [--log FILE] [CASE ...]
 
 Settings are the defaults, less the details that no verdict depends on. A world's outcome is
 appended to the log, so an interrupted run goes on where it stopped.
@@ -9,6 +9,7 @@ appended to the log, so an interrupted run goes on where it stopped.
 import argparse
 import json
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ CASES = {
     "no taste": ("accuracy", MEDIUM | {"taste": 0}, ("helps",)),
     "no taste, ceiling": ("accuracy", MEDIUM | {"taste": 0, "center": 0.98}, ("helps",)),
     "no taste, spreads": ("accuracy", MEDIUM | {"taste": 0, "spread": 0.6}, ("helps",)),
+    "no taste, near copies": ("accuracy", MEDIUM | {"taste": 0, "users": 400}, ("helps",)),
     "thin taste": ("accuracy", THIN | {"taste": 0.3}, ("no_gain",)),
     "planted taste": ("accuracy", LARGE | {"taste": 0.165}, ("helps",)),
     "no mode effect": ("modes", TWO_MODES, APART),
@@ -48,14 +50,26 @@ def run_world(case, seed):
     world = rp.generate(**deeper, seed=seed)
     users, rng = np.arange(dials["users"]), stream(seed, "truth")
     unseen = hold_out(world, users, UNSEEN, rng)
-    found = rp.assess(
-        unseen.train, studies=[study], seed=seed, jobs=1, **{study: {"details": False}}
-    )
+    given = with_near_copies(unseen.train, rng) if "copies" in case else unseen.train
+    found = rp.assess(given, studies=[study], seed=seed, jobs=1, **{study: {"details": False}})
     result = getattr(found, study)
     gain = result.gain if study == "accuracy" else result.blend.gain
     baseline, model = np.mean([true_errors(study, unseen, rng) for _ in range(FITS)], axis=0)
     truth = 1 - model / baseline
     return {"case": case, "seed": seed, "verdict": result.verdict, "truth": truth, **dict(gain)}
+
+
+def with_near_copies(ratings, rng, accounts=10, shared=30):
+    """More accounts with the same extreme ratings, but for one each. The truth is the others'."""
+    rows = ratings.to_columns()
+    items = rng.choice(ratings.item_ids.labels, shared, replace=False)
+    values = np.tile(rng.choice([1, 5], shared), (accounts, 1))
+    values[np.arange(accounts), rng.choice(shared, accounts, replace=False)] = 3
+    return rp.build_ratings(
+        [*rows["user"], *(f"copy{number}" for number in np.arange(accounts).repeat(shared))],
+        [*rows["item"], *np.tile(items, accounts)],
+        [*rows["rating"], *values.ravel()],
+    )
 
 
 def true_errors(study, unseen, rng):
@@ -88,6 +102,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE")
     parser.add_argument("--worlds", type=int, default=200)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument(
         "--log", type=Path, default=Path(__file__).parent / ".work/calibration.jsonl"
     )
@@ -95,13 +110,15 @@ def main():
     arguments.log.parent.mkdir(parents=True, exist_ok=True)
     arguments.log.touch()
     logged = [json.loads(line) for line in arguments.log.read_text().splitlines()]
-    for case in arguments.cases:
-        worlds = {world["seed"]: world for world in logged if world["case"] == case}
-        for seed in sorted(set(range(arguments.worlds)) - set(worlds)):
-            worlds[seed] = run_world(case, seed)
+    worlds = {(world["case"], world["seed"]): world for world in logged}
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.worlds)
+    for seed, case in product(seeds, arguments.cases):
+        if (case, seed) not in worlds:
+            worlds[case, seed] = run_world(case, seed)
             with arguments.log.open("a") as log:
-                print(json.dumps(worlds[seed]), file=log)
-        print(json.dumps(summarize(case, [worlds[seed] for seed in range(arguments.worlds)])))
+                print(json.dumps(worlds[case, seed]), file=log)
+    for case in arguments.cases:
+        print(json.dumps(summarize(case, [worlds[case, seed] for seed in seeds])))
 
 
 if __name__ == "__main__":
