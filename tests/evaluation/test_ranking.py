@@ -7,8 +7,10 @@ from sklearn.metrics import ndcg_score, recall_score
 
 import recpilot as rp
 from recpilot.data.csr import CSR
-from recpilot.evaluation.ranking import list_quality
+from recpilot.evaluation.ranking import RankingTask, list_quality
+from recpilot.evaluation.splits import Split
 from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.protocol import Histories
 
 
 def rows(people):
@@ -70,3 +72,12 @@ def test_measures_agree_with_scikit_learn():
     shown = np.argsort(np.argsort(-scores)) < 10
     assert found.ndcg.mean() == pytest.approx(ndcg_score(gains, scores, k=10))
     assert found.recall.mean() == pytest.approx(recall_score(gains > 0, shown, average="samples"))
+
+
+@pytest.mark.parametrize(("exclude_seen", "hit"), [(True, 0), (False, 1)])
+def test_whether_seen_items_are_listed_belongs_to_the_task(exclude_seen, hit):
+    train, first = rp.build_ratings("aabbc", "xyxzx"), np.zeros(1, np.int32)
+    again = CSR.gather(first, first, np.ones(1), 1)  # a wants x, the most popular, once more
+    split = Split(train, Histories.of(train, first), again, first, np.full(1, np.nan))
+    lists = RankingTask(1, exclude_seen=exclude_seen).predict(rp.Popularity().fit(train), split)
+    assert lists.quality.hit_rate == [hit]

@@ -67,6 +67,7 @@ class RankedLists(NamedTuple):
 class RankingTask:
     length: int = 10
     seed: int = 0  # breaks ties between items
+    exclude_seen: bool = True  # False where an item may be wanted again
 
     def tune(
         self, recommender: Recommender, validation: Split
@@ -77,6 +78,7 @@ class RankingTask:
         """Popular items fill the places that the scorer leaves open."""
         item_count, test = len(split.train.item_ids), split.test
         queries = split.histories._replace(times=test._replace(values=split.times))
+        queries = queries if self.exclude_seen else queries.allowing_repeats()
         how = queries, item_count, self.length, self.seed
         own = top_lists(scorer, *how)
         lists = completed(own, Popularity().fit(split.train), *how)
