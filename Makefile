@@ -2,8 +2,11 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --extra cluster --extra surprise --extra implicit
+FLOOR_TOOLS := pytest hypothesis filelock httpx httpx2 openpyxl pandas polars
+FLOOR_TESTS := tests/reading/test_sources.py tests/reading/test_cases.py tests/stats \
+  tests/web/test_guards.py tests/report/test_saved_versions.py
 
-.PHONY: demo test lint
+.PHONY: demo test lint floors
 
 demo: $(UV)
 	$(UV) run --locked --no-dev recpilot demo
@@ -16,6 +19,13 @@ lint: $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+# The quick tests, on the lowest version of each dependency that pyproject.toml allows.
+floors: $(UV)
+	$(UV) venv --quiet --clear .floors
+	$(UV) pip compile --quiet --resolution lowest-direct -p .floors pyproject.toml > .floors/pins.txt
+	$(UV) pip install --quiet --no-compile-bytecode -p .floors -r .floors/pins.txt -e . $(FLOOR_TOOLS)
+	NUMBA_CACHE_DIR=.floors/numba .floors/bin/pytest -q $(FLOOR_TESTS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

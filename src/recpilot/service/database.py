@@ -59,7 +59,14 @@ def connect(url: URL, *, read_only: bool = False) -> Engine:
     if file is None:
         # A prepared statement belongs to a session, which a pooler may swap.
         options = {"connect_timeout": 10, "prepare_threshold": None}
-        engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
+        try:
+            engine = create_engine(
+                url, hide_parameters=True, pool_pre_ping=True, connect_args=options
+            )
+        except ImportError:
+            raise InputError(
+                "PostgreSQL needs its client library here. Install libpq, or 'psycopg[binary]'."
+            ) from None
         if read_only:
             engine.update_execution_options(
                 postgresql_readonly=True, isolation_level="REPEATABLE READ"
