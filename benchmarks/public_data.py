@@ -1,4 +1,4 @@
-"""The verdicts on public data, and on copies of it whose answer is known.
+"""The verdicts on public ratings, and on copies of it whose answer is known.
 
     python benchmarks/public_data.py DATA_FOLDER ML_100K_FOLDER
 
@@ -57,7 +57,7 @@ def main(data, folder):
 
     films = rp.read_ratings(folder / "ratings.csv", folder / "items.csv")
     lectures = read("insteval/ratings.csv", "insteval/items.csv")
-    papers, rng = read("citeulike-a/saves.csv.gz"), stream(0, "public data")
+    rng = stream(0, "public data")
     for name, ratings in {"MovieLens 100K": films, "InstEval": lectures}.items():
         forecasts(name, ratings, show(name, ratings).accuracy.gain.estimate)
     show("ml-latest-small", read("ml-latest-small/ratings.csv", "ml-latest-small/movies.csv"))
@@ -66,10 +66,6 @@ def main(data, folder):
     show("DePaulMovie", read("depaulmovie/ratings.txt", mode_column="Companion"))
     few = some_users(films, 200, 0)
     for name, ratings in {
-        "citeulike-a": papers,
-        "citeulike-a, shuffled": with_taste(papers, 0, rng),
-        "MovieTweetings as clicks": read(tweets[0], feedback="implicit"),
-        "MovieLens 100K as clicks": films.likes(0),
         "MovieLens 100K, taste removed": with_taste(films, 0, rng),
         "MovieLens 100K, 200 × 10": few.take(shuffled_places(few.by_user, rng) < 10),
     }.items():

@@ -72,6 +72,7 @@ def test_an_assessment_prices_its_gain_and_plans_the_test(shop, tmp_path):
     assert result.plan.lift == result.worth.assumed_lift[1]
     assert result.plan.clicks.lift == result.placements.cart.gain.estimate
     assert "falls short" in result.advice.next_step
+    assert "unlikely to repay" in result.advice.headline
     assert "nterleaving" in result.advice.next_step
 
     result.save(tmp_path)

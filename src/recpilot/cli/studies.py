@@ -28,8 +28,8 @@ _ORDERS = {
     "visits": 5,
     "lines": 5,
     "guests": 0.1,
-    "repeats": 0.4,
-    "baskets": 0.3,
+    "repeats": 0.25,
+    "baskets": 0.5,
     "categories": 0.1,
     "fashion": 2,
 }

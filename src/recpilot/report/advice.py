@@ -12,19 +12,28 @@ from recpilot.report.accuracy import about, describe_needs, plainly
 from recpilot.report.placements import PLACES, WHERE, listed, simple_lists
 
 _CONFIRM = "Confirm it with a live test."
+_INSTEAD = {
+    "no_gain": "{where}, {simple} do about as well.",
+    "cannot_tell": "{where} the data cannot tell, so for now use {simple}.",
+}
 
 
 def _elsewhere(result: Any) -> list[str]:
     """What to put in each placement where CF is not advised."""
-    sentences = []
+    places: dict[tuple[str, str], list[str]] = {}
+    novel = []
     for name, found in placements_of(result).items():
-        where, simple = WHERE[name].capitalize(), simple_lists(found)
-        if found.verdict == "no_gain":
-            sentences.append(f"{where}, {simple} do about as well.")
-        elif found.verdict == "cannot_tell":
-            sentences.append(f"{where} the data cannot tell, so for now use {simple}.")
-        if found.verdict != "helps" and found.discovery and found.discovery.verdict == "helps":
-            sentences.append("It would help there only for a list of things new to the person.")
+        if found.verdict != "helps":
+            places.setdefault((found.verdict, simple_lists(found)), []).append(WHERE[name])
+            novel += [WHERE[name]] * bool(found.discovery and found.discovery.verdict == "helps")
+    sentences = [
+        _INSTEAD[verdict].format(where=listed(where).capitalize(), simple=simple)
+        for (verdict, simple), where in places.items()
+    ]
+    if novel:
+        sentences.append(
+            f"It would help {listed(novel)} only for a list of things new to the person."
+        )
     if "product" not in placements_of(result):
         if strip_helps(result):
             sentences.append(f"For browsing, the simulated store favours {result.shopping.strip}.")
@@ -40,11 +49,15 @@ def _stars(result: Result) -> list[str]:
     return [f"To predict ratings, go by {plainly(stars.baseline)}."] if stars else []
 
 
-def _build(result: Result) -> list[str]:
+def _improved(result: Result) -> str:
     places = [PLACES[name] for name, own in placements_of(result).items() if own.verdict == "helps"]
+    return listed(places) if places else ""
+
+
+def _build(result: Result) -> list[str]:
     apart = isinstance(result.modes, ModesResult) and result.modes.apart
     return [
-        f"Build it for {listed(places)}.",
+        f"Build it for {_improved(result)}.",
         "The winner is the blend of collaborative filtering with the simple lists.",
         *(["Keep the search modes apart."] if apart else []),
         *_elsewhere(result),
@@ -121,6 +134,8 @@ def worded_advice(advice: Advice, result: Result) -> Advice:
     headline, *steps = _WORDS[advice.decision](result)
     if isinstance(result.worth, Worth) and result.worth.break_even:
         steps.insert(0, worth.break_even(result.worth))
+        if result.worth.break_even == "falls_short" and _improved(result):
+            headline = f"It would improve {_improved(result)}, but is unlikely to repay its cost."
     if result.plan and (_CONFIRM in steps or advice.decision in ("live_test", "ratings_only")):
         steps = [*(step for step in steps if step != _CONFIRM), plan.next_step(result.plan)]
     return advice.model_copy(update={"headline": headline, "next_step": " ".join(steps)})

@@ -248,15 +248,7 @@ def _systems(found: PlacementResult, result: PlacementsResult) -> Table:
     if found.discovery and found.systems.with_cf.repeats:
         rows += pair("On new items only,", found.discovery)
     signals = sorted(found.signals, key=lambda signal: -signal.score)
-    rows += [
-        [
-            label_of(s.model, s.settings),
-            _CLUES[s.clue],
-            f"{s.score:.3f}",
-            "CF" if s.cf else "Simple",
-        ]
-        for s in signals
-    ]
+    rows += [_signal_row(signal) for signal in signals]
     best = next(label_of(s.model, s.settings) for s in signals if s.cf)
     return Table(
         f"Both blends, and each part by itself. The strongest CF model is {best}",
@@ -264,6 +256,14 @@ def _systems(found: PlacementResult, result: PlacementsResult) -> Table:
         rows,
         "nDCG is 1 where a list leads with what was chosen, and 0 where it holds none of it.",
     )
+
+
+def _signal_row(signal: SignalScore) -> list[str]:
+    name = label_of(signal.model, signal.settings)
+    viewed = signal.model == "buy_again" and signal.clue != "chosen"
+    knows = _CLUES[signal.clue] + ", by age" * bool(signal.memory)
+    kind = "CF" if signal.cf else "Simple"
+    return ["recently viewed" if viewed else name, knows, f"{signal.score:.3f}", kind]
 
 
 def _method(result: PlacementsResult) -> str:

@@ -53,6 +53,7 @@ class SignalScore(Frozen):
     model: str
     settings: dict[str, object]
     clue: str
+    memory: float | None
     cf: bool
     score: float
 

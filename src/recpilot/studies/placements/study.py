@@ -165,7 +165,9 @@ def _figures(
         by_history=scores.by_history(joined(outcomes, "history")),
         discovery=TaskFigures(**task(new)) if len(np.unique(new.people)) > 1 else None,
         signals=[
-            SignalScore(model=s.model, settings=s.settings, clue=s.clue, cf=s.cf, score=score)
+            SignalScore(
+                **s.model_dump(exclude={"rows", "weights", "newcomer_weights"}), score=score
+            )
             for s, score in zip(system.signals, alone, strict=True)
             if s.clue != "seen"
         ],
