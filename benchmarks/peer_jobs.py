@@ -7,6 +7,7 @@ is not timed: peers get their matrices ready-made, and recpilot gets freshly che
 """
 
 import itertools
+import os
 import sys
 import time
 import warnings
@@ -15,6 +16,8 @@ from pathlib import Path
 import numpy as np
 
 SIMILAR, LISTED, NEIGHBORS, VISITORS = 100, 10, 40, 500
+# Under `taskset -c 0`, processor time: other work on the machine disturbs it far less.
+CLOCK = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
 
 
 def timed(work, prepare=lambda: None, least=2):
@@ -22,9 +25,9 @@ def timed(work, prepare=lambda: None, least=2):
     times = []
     while len(times) < least or (sum(times) < 2 and len(times) < 20):
         material = prepare()
-        start = time.perf_counter()
+        start = CLOCK()
         result = work(material)
-        times.append(time.perf_counter() - start)
+        times.append(CLOCK() - start)
     return min(times), result
 
 
@@ -244,9 +247,9 @@ def ladder(data, fit, predict, settings, prepare=lambda: None):
         runs = []
         while len(runs) < 5 and sum(runs) < 0.4:
             material = prepare()
-            start = time.perf_counter()
+            start = CLOCK()
             model = fit(material, *setting)
-            runs.append(time.perf_counter() - start)
+            runs.append(CLOCK() - start)
         steps.append((min(runs), data.rmse(predict(model))))
     return np.array(steps).T
 
@@ -317,8 +320,12 @@ def peak_megabytes():
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
-if __name__ == "__main__":
+def main(jobs, load=Data):
     warnings.simplefilter("ignore")
     job, folder = sys.argv[1], Path(sys.argv[2])
-    seconds, answer = globals()[job](Data(folder))
+    seconds, answer = jobs[job](load(folder))
     np.savez(folder / job, seconds=seconds, answer=answer, megabytes=peak_megabytes())
+
+
+if __name__ == "__main__":
+    main(globals())

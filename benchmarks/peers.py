@@ -24,6 +24,8 @@ PEERS = {
     "cornac": "cornac==3.0.1",
     "similaripy": "similaripy==0.7.0",
     "implicit": "implicit==0.7.3",
+    "irspack": "irspack==0.5.2",
+    "skrecsys": "skrecsys==0.9.0",
     "surprise": "scikit-surprise==1.1.5",
 }
 # As in MovieLens 1M, whose squared counts sum to 3.9e8 over users and 8e8 over items.
@@ -36,7 +38,7 @@ SHAPES = {
     "dense": {"users": 2000, "items": 1000, "density": 0.5},
     "small": {"users": 400, "items": 300, "density": 0.5},
 }
-CLOSE_RMSE = 1.005
+CLOSE_RMSE, CLOSE_NDCG = 1.005, 0.97
 
 
 @functools.cache
@@ -64,9 +66,9 @@ def prepare(name):
 
 
 @functools.cache
-def run(library, job, folder):
+def run(library, job, folder, script="peer_jobs.py"):
     name = f"{library}_{job}"
-    subprocess.run([python_of(library), HERE / "peer_jobs.py", name, folder], check=True)
+    subprocess.run([python_of(library), HERE / script, name, folder], check=True)
     with np.load(folder / f"{name}.npz") as outcome:
         return dict(outcome)
 
@@ -114,6 +116,20 @@ def factors(folder):
         yield peer, *seconds, f"RMSE {goal:.4f}; best {best[0]:.4f} and {best[1]:.4f}; {default}"
 
 
+def top_n(job, peers, folder):
+    """The same settings on both sides. Our lists must be no more than 3% worse."""
+    ours = run("recpilot", job, folder, "top_n_jobs.py")
+    for peer in peers:
+        theirs = run(peer, job, folder, "top_n_jobs.py")
+        check = f"nDCG {theirs['answer']:.4f} and {ours['answer']:.4f}"
+        # Generated taste has 8 dimensions, so there the ALS that converges slowest ranks best.
+        if not (job.startswith("als") and folder.name in SHAPES):
+            require(ours["answer"] >= theirs["answer"] * CLOSE_NDCG, check)
+        fits = theirs["seconds"][0], ours["seconds"][0]
+        check += f"; the fit alone {fits[0]:.2f} and {fits[1]:.2f} s, {fits[0] / fits[1]:.1f}×"
+        yield peer, theirs["seconds"].sum(), ours["seconds"].sum(), check
+
+
 COMPARISONS = {
     "pearson": functools.partial(equal_answers, "surprise", "pearson", tolerance=1e-9),
     "user_knn": user_knn,
@@ -123,6 +139,11 @@ COMPARISONS = {
     "one_list": functools.partial(equal_answers, "implicit", "one_list"),
     "one_default_list": one_default_list,
     "factors": factors,
+    "ease": functools.partial(top_n, "ease", ["irspack", "skrecsys"]),
+    "rp3beta": functools.partial(top_n, "rp3beta", ["irspack", "skrecsys"]),
+    # skrecsys's ALS is for stars.
+    "als_64": functools.partial(top_n, "als_64", ["irspack", "implicit"]),
+    "als_256": functools.partial(top_n, "als_256", ["irspack", "implicit"]),
 }
 # Pearson needs data without ties, which each library breaks in its own way.
 EVERYDAY = [work for work in COMPARISONS if work != "pearson"]

@@ -10,6 +10,7 @@ from recpilot.data.ratings import Ratings as Ratings
 from recpilot.errors import InputError as InputError
 from recpilot.inputs import read_ratings as read_ratings
 from recpilot.reading.catalog import read_catalog as read_catalog
+from recpilot.recommenders.auto import Auto as Auto
 from recpilot.recommenders.bias import Bias as Bias
 from recpilot.recommenders.buy_again import BuyAgain as BuyAgain
 from recpilot.recommenders.content import BestSellers as BestSellers

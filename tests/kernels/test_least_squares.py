@@ -3,7 +3,7 @@ import pytest
 from reference import least_squares as reference
 from reference.sparse import random_table, rows_of
 
-from recpilot.kernels.conjugate_gradient import in_strips, refine_rows, workspace
+from recpilot.kernels.conjugate_gradient import in_strips, multiply, refine_rows, workspace
 from recpilot.kernels.least_squares import add_gram, solve_rows
 
 
@@ -50,3 +50,13 @@ def test_refining_is_conjugate_gradient_and_reaches_the_optimum(size, steps):
         else:
             expected = reference.conjugate_gradient(*system, before, steps)
         np.testing.assert_allclose(after, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("people", "items"), [(1, 1), (6, 16), (9, 37)])
+def test_multiplying_by_strips(people, items):
+    rng = np.random.default_rng(0)
+    x, y = (rng.integers(-3, 4, (count, 32)).astype(np.float32) for count in (people, items))
+    out = np.full((people, items + -items % 16), np.nan, np.float32)
+    for first, last in (0, people // 2), (people // 2, people):
+        multiply(first, last, x, in_strips(y), out)
+    np.testing.assert_array_equal(out[:, :items], x @ y.T)

@@ -81,6 +81,31 @@ def test_only_an_outsize_row_is_trimmed_and_it_keeps_what_others_chose():
     users = np.concatenate([np.repeat(np.arange(200), 5), np.full(3_000, 200)])
     items = np.concatenate([np.arange(1_000) % 700 * 4, np.arange(3_000)])
     clicks = rp.build_ratings(users, items)
-    rows = trimmed(clicks)
+    rows = trimmed(clicks).by_user
     assert sorted(rows.lengths) == [5] * 200 + [1_000]
     assert np.count_nonzero(np.bincount(rows.columns)) == 1_000
+    for model in rp.EASE(), rp.RP3beta(), rp.ItemKNN():
+        assert np.count_nonzero(model.fit(clicks).similar_items(1).rows.lengths) <= 1_000
+
+
+@pytest.mark.parametrize(
+    "model",
+    [rp.EASE(), rp.EASE(max_items=20), rp.RP3beta(), rp.ImplicitFactors(factors=20)],
+    ids=repr,
+)
+def test_pairs_are_scored_as_whole_rows_are(model):
+    rng = np.random.default_rng(2)
+    table = weights_of(rng, 70, 67, 0.1) * (np.arange(67) != 5)
+    fitted = model.fit(clicks_of(table))
+    who, items = rng.integers(0, 67, (2, 900))
+    found, rows = fitted.score(fitted.everyone(), who, items), scores_of(fitted, table)
+    np.testing.assert_allclose(found, rows[who, items], atol=1e-6)
+    assert np.isnan(rows[:, 5]).all()
+
+
+@pytest.mark.parametrize("model", [rp.EASE(), rp.RP3beta(), rp.ImplicitFactors()], ids=repr)
+def test_stars_count_as_clicks(model):
+    stars = rp.generate(users=40, items=30, density=0.3)
+    clicks = stars.likes(-np.inf)
+    scores = [model.fit(r).score_all(rp.Histories.of(r, np.arange(40))) for r in (stars, clicks)]
+    np.testing.assert_array_equal(*scores)

@@ -10,7 +10,7 @@ import recpilot as rp
 from recpilot import testing
 from recpilot.testing import CHECKS, check_recommender, example
 
-FOR_BOTH = [rp.UserKNN(), rp.ItemKNN(), rp.Popularity(), rp.ModeAware()]
+FOR_BOTH = [rp.UserKNN(), rp.ItemKNN(), rp.Popularity(), rp.ModeAware(), rp.Auto()]
 FOR_CLICKS = [rp.ImplicitFactors(), rp.EASE(), rp.EASE(max_items=9), rp.RP3beta()]
 FOR_RATINGS = [
     rp.ItemAverage(),

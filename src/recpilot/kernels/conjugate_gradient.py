@@ -8,17 +8,17 @@ import numpy as np
 
 from recpilot.arrays import Floats, Ints
 from recpilot.kernels.compiling import inlined, inner, kernel
-from recpilot.kernels.vectors import Vector, aligned_zeros, load, prefetch, splat, store, total
+from recpilot.kernels.vectors import aligned_zeros, load, prefetch, splat, store, total
 
 LANES = 16
 _GROUP = 8
 
 
-def in_strips(gram: Floats) -> Floats:
-    """The matrix as `refine_rows` takes it: strips of `LANES` columns, each in one piece."""
-    size = len(gram)
-    strips = aligned_zeros(size * size, np.float32).reshape(-1, size, LANES)
-    strips[:] = gram.reshape(size, -1, LANES).swapaxes(0, 1)
+def in_strips(vectors: Floats) -> Floats:
+    """vectorsᵀ as the kernels take it: strips of `LANES` columns, each in one piece."""
+    padded = np.pad(vectors, [(0, -len(vectors) % LANES), (0, 0)])
+    strips = aligned_zeros(padded.size, np.float32).reshape(-1, padded.shape[1], LANES)
+    strips[:] = padded.reshape(len(strips), LANES, -1).swapaxes(1, 2)
     return strips
 
 
@@ -28,11 +28,16 @@ def workspace(size: int) -> Floats:
 
 @inner
 def _multiply(x: Floats, count: int, strips: Floats, out: Floats) -> None:
-    """out = x · gram, for the first `count` rows and up to three more."""
-    size = x.shape[1]
+    """out = x · the matrix in `strips`, for the first `count` rows."""
+    size, width, end = x.shape[1], out.shape[1], count - 1
     for strip in range(len(strips)):
         for row in range(0, count, 4):
-            x0, x1, x2, x3 = x[row], x[row + 1], x[row + 2], x[row + 3]
+            x0, x1, x2, x3 = (
+                x[row],
+                x[min(row + 1, end)],
+                x[min(row + 2, end)],
+                x[min(row + 3, end)],
+            )
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(np.float32(0))
             for k in range(size):
                 at = (strip * size + k) * LANES
@@ -41,21 +46,30 @@ def _multiply(x: Floats, count: int, strips: Floats, out: Floats) -> None:
                 a0, a1, a2, a3 = a0 + w0 * a, a1 + w1 * a, a2 + w2 * a, a3 + w3 * a
                 b0, b1, b2, b3 = b0 + w0 * b, b1 + w1 * b, b2 + w2 * b, b3 + w3 * b
             for n, (left, right) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
-                store(out, (row + n) * size + strip * LANES, left)
-                store(out, (row + n) * size + strip * LANES + 8, right)
+                store(out, min(row + n, end) * width + strip * LANES, left)
+                store(out, min(row + n, end) * width + strip * LANES + 8, right)
+
+
+@kernel
+def multiply(first: int, last: int, x: Floats, strips: Floats, out: Floats) -> None:
+    """Rows of x · the matrix in `strips`. BLAS would start threads, and round by them."""
+    _multiply(x[first:last], last - first, strips, out[first:last])
 
 
 @inlined
-def _factor(weights: Floats, place: int, value: float) -> Vector:
-    return splat(np.float32(weights[np.uint64(place)] * value if place < len(weights) else 0))
+def _factor(weights: Floats, place: int, value: float) -> np.float32:
+    return np.float32(weights[np.uint64(place)] * value if place < len(weights) else 0)
 
 
 @inner
 def _add_clicks(
     fixed: Floats, clicked: Ints, weights: Floats, extra: float, pull: float, x: Floats, out: Floats
-) -> None:
-    """out += Σ over the clicked vectors y of weight·(extra·(y·x) − pull)·y."""
-    size, end = len(x), len(clicked) - 1
+) -> float:
+    """out += Σ over the clicked vectors y of weight·(extra·(y·x) − pull)·y, unless it is empty.
+
+    Returns that sum's product with x.
+    """
+    size, end, product = len(x), len(clicked) - 1, np.float32(0)
     # Four clicks at a time, so that no sum waits for the one before. Spare turns get no weight.
     for n in range(0, end + 1, 4):
         y0, y1 = clicked[n] * size, clicked[min(n + 1, end)] * size
@@ -66,22 +80,26 @@ def _add_clicks(
         for b in range(0, size, LANES):
             prefetch(fixed, z0 + b)
             prefetch(fixed, z1 + b)
+            prefetch(fixed, z2 + b)
+            prefetch(fixed, z3 + b)
             part, c = load(x, b), b + 8
             s0, s1 = s0 + part * load(fixed, y0 + b), s1 + part * load(fixed, y1 + b)
             s2, s3 = s2 + part * load(fixed, y2 + b), s3 + part * load(fixed, y3 + b)
             part = load(x, c)
             t0, t1 = t0 + part * load(fixed, y0 + c), t1 + part * load(fixed, y1 + c)
             t2, t3 = t2 + part * load(fixed, y2 + c), t3 + part * load(fixed, y3 + c)
-        w0 = _factor(weights, n, extra * total(s0 + t0) - pull)
-        w1 = _factor(weights, n + 1, extra * total(s1 + t1) - pull)
-        w2 = _factor(weights, n + 2, extra * total(s2 + t2) - pull)
-        w3 = _factor(weights, n + 3, extra * total(s3 + t3) - pull)
-        for b in range(0, size, LANES):
-            prefetch(fixed, z2 + b)
-            prefetch(fixed, z3 + b)
+        d0, d1, d2, d3 = total(s0 + t0), total(s1 + t1), total(s2 + t2), total(s3 + t3)
+        f0 = _factor(weights, n, extra * d0 - pull)
+        f1 = _factor(weights, n + 1, extra * d1 - pull)
+        f2 = _factor(weights, n + 2, extra * d2 - pull)
+        f3 = _factor(weights, n + 3, extra * d3 - pull)
+        product += (f0 * d0 + f1 * d1) + (f2 * d2 + f3 * d3)
+        w0, w1, w2, w3 = splat(f0), splat(f1), splat(f2), splat(f3)
+        for b in range(0, len(out), LANES):
             for c in range(b, b + LANES, 8):
                 part = load(out, c) + w0 * load(fixed, y0 + c) + w1 * load(fixed, y1 + c)
                 store(out, c, part + w2 * load(fixed, y2 + c) + w3 * load(fixed, y3 + c))
+    return np.float64(product)
 
 
 @inner
@@ -130,11 +148,14 @@ def refine_rows(
                 x, slope, path, bent = solved[members[n]], slopes[n], paths[n], bents[n]
                 cells = slice(starts[members[n]], starts[members[n] + 1])
                 pull = 0.0 if turn else confidence
-                _add_clicks(fixed, columns[cells], values[cells], confidence - 1, pull, path, bent)
+                # The last step needs the curvature along its path, and no new slope.
+                curvature, wanted = _dot(path, bent), bent[: len(bent) * (turn < steps)]
+                curvature += _add_clicks(
+                    fixed, columns[cells], values[cells], confidence - 1, pull, path, wanted
+                )
                 if turn:
-                    step = left[n] / _dot(path, bent)
-                    _add(x, -step, path, x)
-                    _add(slope, -step, bent, slope)
+                    _add(x, -left[n] / curvature, path, x)
+                    _add(slope, -left[n] / curvature, bent, slope)
                 else:
                     _add(bent, 0.0, bent, slope)
                 before, left[n] = left[n], _dot(slope, slope)

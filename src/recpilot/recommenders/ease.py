@@ -14,10 +14,12 @@ from recpilot.kernels.lists import add_rows
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros
 from recpilot.recommenders.cooccurrence import Cooccurrence
+from recpilot.recommenders.lists import blocks
+from recpilot.recommenders.pairs import opinions, sums
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
 
-_TAIL_NEIGHBORS = 100
+_TAIL_NEIGHBORS, _SAMPLES = 100, 100
 
 
 class EASE(AgeWeighted):
@@ -48,14 +50,14 @@ class EASEModel(ClickModel):
     def __init__(self, settings: EASE, ratings: Ratings) -> None:
         super().__init__(settings.name, settings, ratings)
         self.settings = settings
-        rows, count = self.ratings.derived(trimmed), len(ratings.item_ids)
+        rows, count = trimmed(self.ratings).by_user, len(ratings.item_ids)
         squares = np.bincount(rows.columns, rows.values**2, count)
         falling = np.argsort(-squares, kind="stable")[: np.count_nonzero(squares)]
         self.head, tail = np.sort(falling[: settings.max_items]), falling[settings.max_items :]
         self.places = np.full(count, -1, np.int32)
         self.places[self.head] = np.arange(len(self.head))
         self.strips = self._solve(self._in_head(rows))
-        self.tail = self._approximate(rows, tail, squares) if len(tail) else None
+        self.tail = self._approximate(rows, tail, squares)
 
     def _in_head(self, rows: CSR) -> CSR:
         places = self.places[rows.columns]
@@ -66,7 +68,7 @@ class EASEModel(ClickModel):
         gram = np.zeros((size, size), np.float32)
         in_blocks(fill_gram, size, 256, rows.transposed(size), rows, gram)
         gram[np.diag_indices(size)] += self.settings.regularization
-        if not invert(gram):
+        if size and not invert(gram):
             raise InputError("EASE cannot be solved for this data. Raise its regularization.")
         shape = -(-size // STRIP), size, STRIP
         strips = aligned_zeros(int(np.prod(shape)), np.float32).reshape(shape)
@@ -75,27 +77,46 @@ class EASEModel(ClickModel):
 
     def _approximate(self, rows: CSR, tail: Ints, squares: Array) -> CSR:
         """B for the pairs with an item of the tail, as if no two rows had other items in common."""
+        if not len(tail):
+            return CSR.gather(tail, tail, np.zeros(0), len(squares))
         penalty = self.settings.regularization
         shares = np.repeat(penalty + rows.sums(rows.values**2), rows.lengths) ** -0.5
         pairs = Cooccurrence(rows._replace(values=rows.values * shares), np.ones(len(squares)))
+        shrinks = penalty / (penalty + squares)
+        # The other items explain much of a popular one. The head's lightest items show how much.
+        lightest = self.head[np.argsort(squares[self.head], kind="stable")[:_SAMPLES]]
+        known = self._in_head(pairs.largest(_TAIL_NEIGHBORS, lightest))
+        strip, column = np.divmod(known.columns, STRIP)
+        exact = self.strips[strip, self.places[lightest][known.rows], column]
+        rough = known.values * shrinks[lightest][known.rows]
+        left = np.clip(exact @ rough / (rough @ rough), 0, 1) if len(rough) else 1
         found = pairs.largest(_TAIL_NEIGHBORS, tail)
         own, back = tail[found.rows], self.places[found.columns] >= 0
         sources = np.concatenate([own, found.columns[back]])
         targets = np.concatenate([found.columns, own[back]])
-        values = np.concatenate([found.values, found.values[back]])
-        values *= penalty / (penalty + squares[sources])
-        return CSR.gather(sources, targets, values, len(squares))
+        values = np.concatenate([found.values * np.where(back, left, 1), found.values[back]])
+        return CSR.gather(sources, targets, values * shrinks[sources], len(squares))
+
+    def _head_scores(self, rated: CSR) -> Floats:
+        """A column for each place in the head, then zeros for the place −1."""
+        totals = np.zeros((rated.height, len(self.strips) * STRIP + 8), np.float32)
+        sum_rows(0, len(self.strips), self._in_head(rated), self.strips, totals)
+        return totals
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        scores = sums(self.weights(histories), self.tail, who, items)
+        for block, part in blocks(histories, len(self.head) + 1):
+            asked = np.flatnonzero((who >= block.start) & (who < block.stop))
+            head = self._head_scores(self.weights(part))
+            scores[asked] += head[who[asked] - block.start, self.places[items[asked]]]
+        return opinions(scores)
 
     def add_scores(self, histories: Histories, scores: Floats) -> None:
         rated = self.weights(histories)
-        sums = np.empty((rated.height, len(self.strips) * STRIP), np.float32)
-        sum_rows(0, len(self.strips), self._in_head(rated), self.strips, sums)
-        scores[:, self.head] += sums[:, : len(self.head)]
-        if self.tail is not None:
-            add_rows(rated, self.tail, scores)
+        scores[:, self.head] += self._head_scores(rated)[:, : len(self.head)]
+        add_rows(rated, self.tail, scores)
 
     def score_all(self, histories: Histories) -> Floats:
         scores = np.zeros((histories.rated.height, len(self.places)), np.float32)
         self.add_scores(histories, scores)
-        scores[scores == 0] = np.nan
-        return scores
+        return opinions(scores)

@@ -9,10 +9,11 @@ from pydantic import Field
 from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
-from recpilot.kernels.conjugate_gradient import LANES, in_strips, refine_rows, workspace
+from recpilot.kernels.conjugate_gradient import LANES, in_strips, multiply, refine_rows, workspace
 from recpilot.kernels.least_squares import add_gram
 from recpilot.kernels.threads import in_blocks
 from recpilot.kernels.vectors import aligned_zeros
+from recpilot.recommenders.pairs import dots, opinions
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel
 from recpilot.seeds import stream
@@ -100,18 +101,22 @@ class ImplicitFactorsModel(ClickModel):
         return people
 
     @cached_property
-    def _known_items(self) -> tuple[Ints | slice, Floats]:
-        """The columns worth working out, and their factors."""
+    def _known_items(self) -> tuple[Ints | slice, int, Floats]:
+        """The columns worth working out, their count, and their factors in strips."""
         columns = slice(None) if self.clicked.mean() > 0.5 else np.flatnonzero(self.clicked)
-        return columns, self.items[columns]
+        factors = self.items[columns]
+        return columns, len(factors), in_strips(factors)
 
     def add_scores(self, histories: Histories, scores: Floats) -> None:
-        columns, factors = self._known_items
-        scores[:, columns] += self._people(histories) @ factors.T
+        people, (columns, count, strips) = self._people(histories), self._known_items
+        products = np.empty((len(people), len(strips) * LANES), np.float32)
+        in_blocks(multiply, len(people), 128, people, strips, products)
+        scores[:, columns] += products[:, :count]
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return opinions(dots(self._people(histories), self.items, who, items))
 
     def score_all(self, histories: Histories) -> Floats:
-        people = self._people(histories)
-        people[~people.any(axis=1)] = np.nan
-        scores = people @ self.items.T
-        scores[:, ~self.clicked] = np.nan
-        return scores
+        scores = np.zeros((histories.rated.height, len(self.items)), np.float32)
+        self.add_scores(histories, scores)
+        return opinions(scores)

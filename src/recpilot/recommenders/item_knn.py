@@ -62,16 +62,12 @@ class ItemNeighbors(RelatesItems):
 
     @cached_property
     def _candidates(self) -> Candidates:
-        ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
+        ratings, shrunk = trimmed(self.ratings), self.settings.similarity == "shrunk"
         by_user = ratings.derived(fitted_residuals)[0] if shrunk else ratings.by_user
-        if ratings.implicit:
-            by_user = ratings.derived(trimmed)
         return Candidates(self.settings, by_user, len(ratings.item_ids))
 
     def _by_item(self) -> CSR:
-        ratings, shrunk = self.ratings, self.settings.similarity == "shrunk"
-        if ratings.implicit and ratings.derived(trimmed) is not ratings.by_user:
-            return ratings.derived(trimmed).transposed(len(ratings.item_ids))
+        ratings, shrunk = trimmed(self.ratings), self.settings.similarity == "shrunk"
         return ratings.derived(fitted_residuals)[1] if shrunk else ratings.by_item
 
     def nearest(self, n: int) -> CSR:

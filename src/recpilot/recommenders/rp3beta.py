@@ -5,10 +5,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.ratings import Ratings
 from recpilot.recommenders.cooccurrence import Cooccurrence
 from recpilot.recommenders.model import VotingModel
+from recpilot.recommenders.pairs import opinions, sums
 from recpilot.recommenders.protocol import Histories
 from recpilot.recommenders.weighting import AgeWeighted, ClickModel, trimmed
 
@@ -46,7 +48,7 @@ class RP3betaModel(ClickModel, VotingModel):
 
     def item_neighbors(self, n: int) -> CSR:
         """Each item's `n` largest votes, by number, best first."""
-        rows, alpha = self.ratings.derived(trimmed), self.settings.alpha
+        rows, alpha = trimmed(self.ratings).by_user, self.settings.alpha
         clicks = np.bincount(rows.columns, rows.values, len(self.ratings.item_ids))
         # Both steps pass through the user, so each takes the root of the user's share.
         steps = rows.values / np.repeat(np.sqrt(rows.sums(rows.values)), rows.lengths)
@@ -56,3 +58,6 @@ class RP3betaModel(ClickModel, VotingModel):
 
     def ballots(self, histories: Histories) -> tuple[CSR, CSR]:
         return self.weights(histories), self.table
+
+    def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
+        return opinions(sums(self.weights(histories), self.table, who, items))

@@ -47,22 +47,26 @@ class ClickModel(RelatesItems, ListModel):
         return rated._replace(values=np.ones(len(rated.values))) if self._stars else rated
 
 
-def trimmed(ratings: Ratings) -> CSR:
-    """`by_user`, for models whose cost grows with the square of a row's length.
+def trimmed(ratings: Ratings) -> Ratings:
+    """The ratings for models whose cost grows with the square of a user's items.
 
-    A row keeps 1,000 items, or four times the 99th percentile of rows if that is more. A crawler's
-    row thus shrinks to its weightiest items, and among equals to those that others chose most.
+    A user keeps 1,000 items, or four times the 99th percentile of users if that is more. A crawler
+    thus shrinks to its weightiest clicks, and among equals to the items that others chose most.
     """
+    return ratings.derived(_shortened) or ratings
+
+
+def _shortened(ratings: Ratings) -> Ratings | None:
     rows = ratings.by_user
     lengths = rows.lengths
     if lengths.max(initial=0) <= _ALWAYS_WHOLE:
-        return rows
+        return None
     limit = max(_ALWAYS_WHOLE, 4 * int(np.quantile(lengths[lengths > 0], 0.99, method="lower")))
     if lengths.max() <= limit:
-        return rows
+        return None
     counts, keep = np.bincount(rows.columns), np.ones(len(rows.columns), bool)
     for row in np.flatnonzero(lengths > limit):
         cells = slice(rows.starts[row], rows.starts[row + 1])
-        rising = np.lexsort((counts[rows.columns[cells]], rows.values[cells]))
+        rising = np.lexsort((counts[rows.columns[cells]], rows.values[cells] * ratings.implicit))
         keep[cells][rising[:-limit]] = False
-    return rows.where(keep)
+    return ratings.take(keep[ratings.pairs])
