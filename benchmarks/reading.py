@@ -3,8 +3,8 @@
     python benchmarks/reading.py [--rows 1000000 10000000] [--shapes clean quoted] [--repeats 3]
 
 pandas reads ids as text and factorizes them. recpilot also checks every cell, sorts the rows
-and resolves duplicates. For orders, pandas too sorts the ids and finds each pair's first time, and
-recpilot also deducts the returns. Imports are not timed.
+and resolves duplicates. For orders, pandas may take ids for numbers, which is its fastest way, and
+finds each pair's first time. Imports are not timed.
 """
 
 import argparse
@@ -85,13 +85,12 @@ def with_pandas(shape):
 
     def read_orders(path):
         ids = ["order_id", "customer_id", "product_id"]
-        frame = pd.read_csv(path, dtype=dict.fromkeys(ids, str))
-        frame["date"] = pd.to_datetime(frame["date"], format="ISO8601")
+        frame = pd.read_csv(path, parse_dates=["date"])
         for name in ids:
-            frame[name] = pd.factorize(frame[name], sort=True)[0]
+            frame[name] = pd.factorize(frame[name])[0]
         sold = frame[frame["quantity"] > 0]
-        pair = ["customer_id", "product_id"]
-        return sold, sold[sold["customer_id"] >= 0].groupby(pair)["date"].min()
+        known = sold[sold["customer_id"] >= 0]
+        return sold, known.groupby(ids[1:], sort=False)["date"].min()
 
     def read(path):
         text = {"userId": str, "movieId": str}

@@ -29,10 +29,12 @@ def is_pilot_database(source: str) -> bool:
 
 
 def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
-    """Read a file, a pandas, Polars or Arrow table, or a pilot study's database.
+    """Read files, a pandas, Polars or Arrow table, or a pilot study's database.
 
     `items` is the catalogue. The keywords are the reader flags, such as `user_column`.
     """
+    if isinstance(source, list) and len(source) == 1:
+        source = source[0]
     if isinstance(source, str | Path) and is_pilot_database(str(source)):
         if given := [n for n, value in options.items() if value and n not in CATALOG_OPTIONS]:
             raise InputError(

@@ -93,6 +93,8 @@ def test_compare_tells_equally_named_files_apart(run, tmp_path):
 
 
 def test_inspect(run):
+    shown = run("inspect ratings.csv ratings.csv")[1]
+    assert all(part in shown for part in ("from 2 files", "7,200 duplicates", "Example    'user"))
     assert "7,200 ratings by 150 users" in run("inspect ratings.csv --items items.csv")[1]
     assert json.loads(run("inspect ratings.csv --json")[1])["data"]["users"] == 150
 

@@ -12,7 +12,10 @@ import typer
 from recpilot.reading.options import CATALOG_OPTIONS, LOG_OPTIONS, LogOptions, ReadOptions
 
 RatingsFile: TypeAlias = Annotated[
-    str, typer.Argument(metavar="RATINGS", help="A file of ratings or clicks, or a pilot database.")
+    list[str],
+    typer.Argument(
+        metavar="RATINGS", help="Ratings, clicks or orders: files, a folder, or a pilot database."
+    ),
 ]
 Items: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The catalogue: item, title, categories.")

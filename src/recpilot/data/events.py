@@ -109,23 +109,26 @@ class Events:
             usable &= self.kinds == Kind.RATING
         if not usable.any():
             return np.zeros(0, np.int64)
-        if not usable.all():
-            lean = replace(self, visits=None, steps=None, quantities=None, prices=None)
-            return np.flatnonzero(usable)[lean.take(usable).counted()]
+        # Rows that do not count go to a user past the last, and are cut off once sorted.
+        users = self.users if usable.all() else np.where(usable, self.users, len(self.user_ids))
         order, firsts = _sort_by_key(
-            (self.user_ids, self.users), (self.item_ids, self.items), (self.mode_ids, self.modes)
+            (len(self.user_ids) + 1, users),
+            (len(self.item_ids), self.items),
+            (len(self.mode_ids), self.modes),
         )
+        count = np.count_nonzero(usable)
+        order, firsts = order[:count], firsts[:count]
         latest = self.values is not None
         return order if firsts.all() else _one_a_key(order, firsts, self.times, latest)
 
 
-def _sort_by_key(*columns: tuple[Ids, Ints]) -> tuple[Ints, Bools]:
+def _sort_by_key(*columns: tuple[int, Ints]) -> tuple[Ints, Bools]:
     """The stable order of the rows, and in that order which rows are the first of their key."""
     count = len(columns[0][1])
     keys = np.zeros(count, np.uint64)
-    for ids, numbers in columns:
-        if len(ids) > 1:
-            keys *= np.uint64(len(ids))
+    for size, numbers in columns:
+        if size > 1:
+            keys *= np.uint64(size)
             np.add(keys, numbers, out=keys, dtype=np.uint64, casting="unsafe")
     row_bits = count.bit_length()
     order: Ints
