@@ -6,13 +6,20 @@ FLOOR_TOOLS := pytest hypothesis filelock httpx httpx2 openpyxl pandas polars
 FLOOR_TESTS := tests/reading/test_sources.py tests/reading/test_cases.py tests/stats \
   tests/web/test_guards.py tests/report/test_saved_versions.py
 
-.PHONY: demo test lint floors
+.PHONY: demo install kernels test lint floors
 
 demo: $(UV)
 	$(UV) run --locked --no-dev recpilot demo
 
+install: $(UV)
+	$(RUN) recpilot --version
+
+# Once, so that the tests' processes do not each compile them.
+kernels: $(UV)
+	$(RUN) python tests/compile_kernels.py
+
 test: $(UV)
-	$(RUN) pytest -n auto --dist loadfile
+	$(RUN) pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: $(UV)
 	$(RUN) ruff check

@@ -10,6 +10,13 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
+# A worker takes a whole file. These go first, so that none is left to run alone at the end.
+SLOW = "test_end_to_end.py", "test_docs.py", "test_browser.py", "test_runner.py", "/studies/"
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not any(part in item.path.as_posix() for part in SLOW))
+
 
 @pytest.fixture(scope="session")
 def real_data():

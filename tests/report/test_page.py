@@ -8,6 +8,7 @@ import pytest
 
 import recpilot as rp
 from recpilot.data.ids import Ids
+from recpilot.report import outline
 
 QUICK = {"accuracy": {"draws": 1}, "modes": {"draws": 1}}
 NASTY = '<script>alert("$1$")</script>'
@@ -26,6 +27,15 @@ def result():
         account=ratings.account.model_copy(update={"source": NASTY}),
     )
     return rp.assess(ratings, **QUICK)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_chart_drawn_once():
+    filters, drawn = outline._templates().filters, {}
+    draw = filters["svg"]
+    filters["svg"] = lambda c: drawn.get(repr(c)) or drawn.setdefault(repr(c), draw(c))
+    yield
+    filters["svg"] = draw
 
 
 def elements(page):

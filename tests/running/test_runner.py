@@ -94,8 +94,13 @@ class TestResuming:
         assert list(tmp_path.iterdir()) == []
 
     def test_other_settings_start_afresh(self, ratings, tmp_path):
+        def progress(stage, done, total):
+            if done:
+                raise KeyboardInterrupt(done)
+
         self.interrupt(ratings, tmp_path)
-        assert self.first_counts(ratings, tmp_path, seed=1)[1][1] == 1
+        with pytest.raises(KeyboardInterrupt, match=r"^1$"):
+            rp.assess(ratings, checkpoints=tmp_path, progress=progress, seed=1, **QUICK)
 
 
 class TestCluster:
