@@ -25,7 +25,7 @@ CASES = {
     "baskets": SMALL | {"baskets": 0.6},
     "categories": SMALL | {"categories": 0.6},
     "copies": SMALL | {"users": 400},
-    "taste": {"users": 1500, "items": 150, "visits": 6, "taste": 0.17},
+    "taste": SMALL | {"users": 1200, "taste": 0.35},
 }
 
 
@@ -86,7 +86,7 @@ def main():
         }
         print(f"{case}: helps anywhere in {any_helps} of {args.logs} logs; {dict(verdicts)}")
         print(f"  intervals that hold the truth: {np.mean(held):.1%}")
-        print("  true gains:", ", ".join(f"{k[1]} {v:.1%}" for k, v in means.items()), flush=True)
+        print("  true gains:", ", ".join(f"{k}: {v:.1%}" for k, v in means.items()), flush=True)
 
 
 if __name__ == "__main__":
