@@ -20,6 +20,11 @@ SHAPES = {
     "wide": {"users": 150_000, "items": 10_000, "density": 0.002},
     "1m-clicks": {"users": 6000, "items": 3700, "density": 0.045, "implicit": True},
 }
+ORDERS = {
+    "1m-orders": {"users": 50_000, "items": 5000},
+    "10m-orders": {"users": 500_000, "items": 20_000},
+}
+HABITS = {"lines": 5, "guests": 0.1, "repeats": 0.2, "baskets": 0.4, "fashion": 2}
 SKEW = {"activity": 0.9, "popularity": 1.3, "selection": 0.5, "categories": 18, "timed": True}
 
 
@@ -29,13 +34,24 @@ def write(shape, folder):
 
     import recpilot as rp
 
-    ratings = rp.generate(**SHAPES[shape], **SKEW)
-    columns = {"user": ratings.users, "item": ratings.items, "rating": ratings.values}
-    if ratings.implicit:
-        del columns["rating"]
+    if shape in ORDERS:
+        ratings = rp.generate_log(**ORDERS[shape], **HABITS)
+        log = ratings.events
+        columns = {
+            "order_id": log.visits,
+            "customer_id": pa.array(log.users, mask=log.users < 0),
+            "item": log.items,
+            "quantity": log.quantities.astype(int),
+            "price": log.prices,
+        }
+    else:
+        log = ratings = rp.generate(**SHAPES[shape], **SKEW)
+        columns = {"user": ratings.users, "item": ratings.items, "rating": ratings.values}
+        if ratings.implicit:
+            del columns["rating"]
     categories = list(map("|".join, ratings.catalog.categories))
     tables = {
-        "ratings.csv": columns | {"timestamp": ratings.times.astype(int)},
+        "ratings.csv": columns | {"timestamp": log.times.astype(int)},
         "items.csv": {"item": range(len(categories)), "categories": categories},
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -76,5 +92,5 @@ if __name__ == "__main__":
     else:
         split = arguments.index("--") if "--" in arguments else len(arguments)
         assess("100k", [])
-        for name in arguments[:split] or SHAPES:
+        for name in arguments[:split] or SHAPES | ORDERS:
             print(json.dumps(assess(name, arguments[split + 1 :])), flush=True)
