@@ -22,9 +22,11 @@ def main() -> None:
     arguments = parser.parse_args()
     ratings = read_ratings(arguments.ratings)
 
+    sizes = [len(ratings.user_ids) * tenth // 10 for tenth in range(1, 11)]
+
     def seconds(seed: int, jobs: int) -> float:
         start = time.perf_counter()
-        run(ratings, Context(Runner(seed, jobs)), ImSettings(pilots=False), mixing=False)
+        run(ratings, Context(Runner(seed, jobs)), ImSettings(sizes=sizes, pilots=False))
         return time.perf_counter() - start
 
     print(f"First call, which also loads the kernels and scipy: {seconds(0, cores()):.2f} s")

@@ -1,6 +1,6 @@
 """How often Im's protocol supports each hypothesis on generated worlds with a known answer.
 
-python benchmarks/paper_worlds.py [--worlds 40] [CASE ...]
+python benchmarks/paper_worlds.py [--worlds 20] [CASE ...]
 """
 
 import argparse
@@ -13,12 +13,15 @@ from recpilot.papers.im.study import run
 from recpilot.running.runner import Runner
 from recpilot.studies.study import Context
 
-# Users, ratings a user in each mode, items, and the share of taste that is a mode's own.
+# Users, ratings a user in each mode, items, and further dials.
+TWO = {"modes": 2, "mode_effect": 1}
 CASES = {
-    "movies": (168, 15, 490, 1),
-    "papers": (259, 7, 2000, 1),
-    "independent": (300, 30, 150, 1),
-    "same": (300, 30, 150, 0),
+    "movies": (168, 15, 490, TWO),
+    "papers": (259, 7, 2000, TWO),
+    "independent": (300, 30, 150, TWO),
+    "same": (300, 30, 150, {"modes": 2}),
+    "strong": (300, 30, 150, {"taste": 0.8}),
+    "none": (300, 30, 150, {"taste": 0}),
 }
 HYPOTHESES = ("H1", "H3a", "H3b", "H4")
 
@@ -26,15 +29,15 @@ HYPOTHESES = ("H1", "H3a", "H3b", "H4")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--worlds", type=int, default=40)
+    parser.add_argument("--worlds", type=int, default=20)
     arguments = parser.parse_args()
     print("case", *HYPOTHESES, "rank gain", "fallback", sep="\t")
     for case in arguments.cases:
-        users, rated, items, mode_effect = CASES[case]
+        users, rated, items, more = CASES[case]
         dials = {"users": users, "items": items, "density": rated / items, "scale": (0, 6)}
         results = [
             run(
-                generate(**dials, modes=2, mode_effect=mode_effect, seed=seed),
+                generate(**dials, **more, seed=seed),
                 Context(Runner(seed)),
                 ImSettings(pilots=False),
             )

@@ -28,11 +28,15 @@ def random_shop(seed):
     strategies[..., [0, 4]] = rng.integers(1, 7, (3, 8, 2))
     page_size = [None, 1, 4][seed % 3]
     store = store_of(holds, rankings, strips, COSTS, page_size, searches=1)
+    rebate = seed % 2 * COSTS.select
+    store = store._replace(strip_visit=store.visit - rebate)
     orders = [[[p for p in order if shelf[p]] for shelf in holds] for order in rankings]
 
     def twin(who, strategy, seed):
         lists = [[p for p in strip if p < products] for strip in strips[who].tolist()]
-        return trip(orders, lists, people[who], strategy, seed, COSTS, page_size, {shelves - 1})
+        return trip(
+            orders, lists, people[who], strategy, seed, COSTS, page_size, {shelves - 1}, rebate
+        )
 
     return store, packed(people, products), strategies, seeds(rng, 3, 1, 8), twin
 

@@ -10,10 +10,11 @@ def dice(seed):
         yield Fraction(seed >> 32, 2**32)
 
 
-def trip(orders, strips, shopper, strategy, seed, costs, page_size=None, searches=()):
+def trip(orders, strips, shopper, strategy, seed, costs, page_size=None, searches=(), rebate=0):
     """The seconds of one trip, and its steps as (action, shelf, match).
 
     `orders` holds lists of shelves. `shopper` has matches, known, routes, entrances and goal.
+    A product from a strip costs `rebate` less.
     """
     window, threshold, trust, trust_after_miss, limit = strategy
     rolls = dice(int(seed))
@@ -43,6 +44,7 @@ def trip(orders, strips, shopper, strategy, seed, costs, page_size=None, searche
         seen.add(product)
         steps.append((source, shelf, match))
         seconds += costs.select + costs.click + costs.review + costs.back
+        seconds -= rebate * (source == "strip")
         found += match
         return match
 

@@ -25,7 +25,11 @@ def parts(made):
 def test_two_modes_give_every_table_and_figure():
     figures = {f"Figure {name}" for name in ("4a", "4b", "5a", "5b", "5c", "6a", "6b")}
     tables = {f"Table {number}" for number in (1, 2, 4, 5)}
-    assert parts(section(result(modes=2))) == figures | tables | {"Pilot", "Slope tests"}
+    assert parts(section(result(modes=2))) == figures | tables | {
+        "Pilot",
+        "Slope tests",
+        "Normality",
+    }
 
 
 def test_data_without_modes_leaves_out_what_needs_them():

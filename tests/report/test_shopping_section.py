@@ -45,5 +45,11 @@ def test_the_page_shows_the_saving_and_a_replay_in_which_users_text_stays_text(r
 def test_the_paper_protocol_shows_ahns_figures_and_table(ratings):
     result = assess(ratings, "paper", goals=[{"categories": [HOSTILE], "count": 4}])
     names = [title.split(".")[0] for title in titles(result, ahn)]
-    assert {"Figure 1", "Table 3", "Figure 2, upper", "Figure 2, lower"} <= set(names)
+    assert {
+        "Figure 1",
+        "Table 3",
+        "Figure 2, upper",
+        "Figure 2, lower",
+        "Ahn's two questions",
+    } <= set(names)
     assert "<script" not in render(result)

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from recpilot.stats.nonparametric import concordance, rank_sum, signed_rank, trend, trend_of_gap
+from recpilot.stats.nonparametric import (
+    concordance,
+    normality,
+    rank_sum,
+    signed_rank,
+    trend,
+    trend_of_gap,
+)
 
 X = np.arange(10.0, 101, 10)
 
@@ -68,6 +75,13 @@ def test_a_gap_uses_the_shared_range_and_the_sparser_curve():
     assert (gap.points, gap.slope, gap.rises) == (6, pytest.approx(2), True)
     assert trend_of_gap((X, X), (3 * X, X)) is None
     assert trend_of_gap((X, X), (X + 500, X)) is None
+
+
+def test_normality_tells_a_bell_from_a_skew():
+    samples = np.random.default_rng(0).normal(size=(40, 60))
+    assert np.mean([normality(sample) < 0.05 for sample in samples]) <= 0.15
+    assert all(normality(np.exp(sample)) < 0.05 for sample in samples)
+    assert normality(np.ones(10)) == 0
 
 
 def test_kendalls_w():

@@ -32,6 +32,7 @@ class Storefront(NamedTuple):
     width: int  # of a strip, with its END
     visit: float  # seconds to open a product and leave it
     switch: float  # seconds to change shelf
+    strip_visit: float  # `visit` for a product from a strip
 
 
 class Shoppers(NamedTuple):
@@ -193,7 +194,8 @@ def make_trips(
                 to_go, hits = window, 0
 
             places[unsigned(route)] = place
-            seconds = (steps - switches) * store.visit + switches * store.switch
+            seconds = (steps - switches - accepted) * store.visit + accepted * store.strip_visit
+            seconds += switches * store.switch
             for k in range(count):
                 seconds += store.tolls[unsigned(places[unsigned(k)])]
             log.seconds[trip, plan] = seconds

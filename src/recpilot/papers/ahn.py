@@ -1,5 +1,6 @@
 """Ahn's two experiments, to the letter (sections 4.2 to 4.4)."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from recpilot.shop.options import Evolution, Goal, Sort
 from recpilot.shop.simulation import Behavior, Simulator, seeds
 from recpilot.shop.store import Menu, rankings, shelve, sort_keys, with_strips, with_swaps
 from recpilot.shop.strips import StripInputs
-from recpilot.stats.intervals import Interval, gain_intervals, mean_interval
+from recpilot.stats.intervals import Interval, band, gain_intervals, mean_interval, relative_gains
 from recpilot.studies.shopping.result import Choice, ShopperRow, ShoppingFigures
 from recpilot.studies.shopping.scenario import Scenario, ShoppingSettings
 from recpilot.studies.shopping.study import teams_strips
@@ -51,6 +52,17 @@ class NoisePoint(Frozen):
     rerun_gain: Interval
 
 
+class Questions(Frozen):
+    """Ahn's Questions 1 and 2, by one measure of a shopper's time."""
+
+    useful_for_all: Literal["yes", "no"]
+    faster_unsorted: int  # shoppers who are faster with the strip
+    faster_sorted: int
+    depends_on_sorting: Literal["yes", "cannot_tell"]
+    sorting_effect: Interval  # the strip's gain on unsorted shelves, less that on sorted ones
+    noise_effect: Interval | None  # the rise of its gain for ten swaps
+
+
 class AhnFigures(ShoppingFigures):
     """Its saving is that of the rerun, on sorted shelves."""
 
@@ -58,6 +70,7 @@ class AhnFigures(ShoppingFigures):
     searched: tuple[str, ...]
     conditions: tuple[StoreCondition, ...]
     noise: tuple[NoisePoint, ...]
+    questions: dict[Literal["best_seen", "rerun"], Questions] = {}  # none in format 1
 
     def rows(self) -> dict[str, tuple[Frozen, ...]]:
         return super().rows() | {"conditions": self.conditions, "sort_noise": self.noise}
@@ -66,6 +79,7 @@ class AhnFigures(ShoppingFigures):
 _TARGETS = ("drama", "romance")
 # MovieLens calls Family "Children's" or "Children".
 _SEARCHED = (*_TARGETS, "action", "family", "children's", "children", "comedy", "musical")
+_SIDE = 1000  # users and products, or as many as the data has
 _RERUNS = 200
 _FEWEST_SHOPPERS = 5
 _NONE, _SIMILAR, _RANDOM = range(3)
@@ -73,21 +87,11 @@ _NONE, _SIMILAR, _RANDOM = range(3)
 
 def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> AhnFigures:
     Menu.require_categories(ratings.catalog)
-    core = dense_core(
-        ratings,
-        users=settings.users,
-        products=settings.products,
-        fewest_users=2 * settings.shoppers,
-    )
+    users = settings.users or max(_SIDE, 2 * settings.shoppers)
+    core = dense_core(ratings, users=users, products=settings.products or _SIDE)
     added, coverage = teams_strips(ratings, core, context, settings)
-    if len(settings.goals) > 1:
-        raise InputError("The paper protocol takes one shopping goal.")
-    goal = settings.goals[0] if settings.goals else _table_1(core)
-    similar = strips.CO_OCCURRENCE if core.ratings.implicit else strips.PEARSON
-    entered = (strips.NO_STRIP, similar, strips.RANDOM, *added)
-    settings = settings.model_copy(update={"goals": (goal,)})
-    scenario = Scenario.of(core, settings, entered, context.runner.seed)
-    scenario.require(2 * min(_FEWEST_SHOPPERS, settings.shoppers))
+    scenario = scenario_of(core, settings, added, context.runner.seed)
+    entered, (goal,) = scenario.strips, scenario.settings.goals
 
     # A key is (strip, sorted, swaps).
     first: list[Key] = [(_NONE, 0, 0), (_SIMILAR, 0, 0), *((s, 1, 0) for s in range(len(entered)))]
@@ -103,7 +107,9 @@ def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> AhnFi
         saving=saving,
         placebo_saving=placebo,
         product_views=sum(int(outcome["views"]) for outcome in outcomes.values()),
-        choice=Choice(strip=similar.id, rival_strip=strips.NO_STRIP.id, rival_sort=_sort(scenario)),
+        choice=Choice(
+            strip=entered[_SIMILAR].id, rival_strip=strips.NO_STRIP.id, rival_sort=_sort(scenario)
+        ),
         own_strips_coverage=coverage,
         rival_seconds=without["rerun"].mean(),
         strip_seconds=with_strip["rerun"].mean(),
@@ -111,8 +117,26 @@ def run(ratings: Ratings, context: Context, settings: ShoppingSettings) -> AhnFi
         shoppers=ShopperRow.sorted(without["rerun"], with_strip["rerun"], without["rerun"]),
         searched=goal.searched or goal.categories,
         conditions=tuple(_condition(scenario, key, outcomes[key]) for key in first),
+        questions={
+            "best_seen": _questions(outcomes, swaps, "best seen"),
+            "rerun": _questions(outcomes, swaps, "rerun"),
+        },
         noise=tuple(_noise(n, outcomes[_NONE, 1, n], outcomes[_SIMILAR, 1, n]) for n in swaps),
     )
+
+
+def scenario_of(
+    core: DenseCore, settings: ShoppingSettings, added: Sequence[strips.Strip], seed: int
+) -> Scenario:
+    if len(settings.goals) > 1:
+        raise InputError("The paper protocol takes one shopping goal.")
+    goal = settings.goals[0] if settings.goals else _table_1(core)
+    similar = strips.CO_OCCURRENCE if core.ratings.implicit else strips.PEARSON
+    entered = (strips.NO_STRIP, similar, strips.RANDOM, *added)
+    settings = settings.model_copy(update={"goals": (goal,)})
+    scenario = Scenario.of(core, settings, entered, seed)
+    scenario.require(2 * min(_FEWEST_SHOPPERS, settings.shoppers))
+    return scenario
 
 
 def _table_1(core: DenseCore) -> Goal:
@@ -131,12 +155,14 @@ def _sort(scenario: Scenario) -> Sort:
     return "popularity" if scenario.core.ratings.implicit else "rating"
 
 
-def _trial(scenario: Scenario, key: Key, rng: np.random.Generator) -> Outcome:
-    strip, is_sorted, swaps = key
+def store_of(scenario: Scenario, strip: int, is_sorted: int, swaps: int) -> Storefront:
     settings, ratings = scenario.settings, scenario.store_ratings(0, 0)
     keys = sort_keys(ratings, _sort(scenario) if is_sorted else "unsorted", scenario.like)
     order = rankings(keys, stream(scenario.seed, "order"))
     store = shelve(scenario.menu, order, settings.costs, settings.page_size)
+    # His cost of selecting is that of a product "among a list in a category", and of nothing else.
+    select = settings.costs.select
+    store = store._replace(strip_visit=store.visit - select, switch=store.switch - select)
     store = with_swaps(store, swaps, stream(scenario.seed, "swaps"))
     inputs = StripInputs(
         ratings,
@@ -145,10 +171,16 @@ def _trial(scenario: Scenario, key: Key, rng: np.random.Generator) -> Outcome:
         settings.strip_length,
         stream(scenario.seed, "strips"),
     )
-    store = with_strips(store, scenario.strips[strip].make(inputs))
+    return with_strips(store, scenario.strips[strip].make(inputs))
 
+
+def shoppers_of(scenario: Scenario) -> Ints:
     half = scenario.shoppers(0, 0)
-    rows = half[scenario.demand.able[half]][: settings.shoppers]
+    return half[scenario.demand.able[half]][: scenario.settings.shoppers]
+
+
+def _trial(scenario: Scenario, key: Key, rng: np.random.Generator) -> Outcome:
+    settings, store, rows = scenario.settings, store_of(scenario, *key), shoppers_of(scenario)
     simulator = Simulator(scenario.demand.shoppers)
     strategies, best_seen, accepted = tune_as_ahn(simulator, store, rows, settings.evolution, rng)
     fresh = seeds(stream(scenario.seed, "rerun"), len(rows), _RERUNS)
@@ -199,6 +231,36 @@ def tune_as_ahn(
 
 def _gain(without: Outcome, with_strip: Outcome, measure: str) -> Interval:
     return gain_intervals(without[measure], with_strip[measure])[0]
+
+
+def _questions(outcomes: dict[Key, Outcome], swaps: list[int], measure: str) -> Questions:
+    def times(stores: Sequence[tuple[int, int]]) -> list[Floats]:
+        """Shoppers × stores, without the strip and with it."""
+        return [
+            np.column_stack([outcomes[strip, *store][measure] for store in stores])
+            for strip in (_NONE, _SIMILAR)
+        ]
+
+    def contrast(stores: Sequence[tuple[int, int]], weights: Floats) -> Interval:
+        without, with_strip = times(stores)
+        gains, covariance = relative_gains(without, with_strip)
+        return band(np.r_[weights @ gains], np.c_[weights @ covariance @ weights], len(without))[0]
+
+    without, with_strip = times([(0, 0), (1, 0)])
+    faster = (with_strip < without - 1e-6).sum(axis=0).tolist()
+    sorting, noise = contrast([(0, 0), (1, 0)], np.array([1.0, -1.0])), None
+    if len(swaps) > 1:
+        x = (np.array(swaps) - np.mean(swaps)) / 10
+        noise = contrast([(1, n) for n in swaps], x / (x @ x))
+    affected = any(effect.low > 0 or effect.high < 0 for effect in (sorting, noise) if effect)
+    return Questions(
+        useful_for_all="yes" if min(faster) == len(without) else "no",
+        faster_unsorted=faster[0],
+        faster_sorted=faster[1],
+        depends_on_sorting="yes" if affected else "cannot_tell",
+        sorting_effect=sorting,
+        noise_effect=noise,
+    )
 
 
 def _condition(scenario: Scenario, key: Key, outcome: Outcome) -> StoreCondition:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from recpilot.decision.shopping import AhnResult
-from recpilot.papers.ahn import NoisePoint, StoreCondition
+from recpilot.papers.ahn import NoisePoint, Questions, StoreCondition
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.report.shopping.wording import QUESTION, finding, label, method
 
 _COST = "Seconds a trip"
+_QUESTIONS = (
+    "Question 1: is recommendation useful for all users?",
+    "Question 2: does its usefulness depend on the sorting?",
+)
+_WORDS = {"yes": "Yes", "no": "No", "cannot_tell": "Cannot tell"}
 _PAPER = (
     "As in Ahn's paper, an evolution strategy tunes each shopper on their own trips, one trip a "
     "strategy. The best trip seen is partly luck, so the saving comes from rerunning its strategy "
@@ -23,8 +28,41 @@ def section(result: AhnResult) -> Section:
         f"By Ahn's measure, the best trip seen, the saving is {gain}. On a rerun with fresh random "
         f"numbers, {finding(result, result.rival)}. {result.reason or ''}"
     )
-    return Section(
-        QUESTION, result.verdict, answer.strip(), _blocks(result), method(result, _PAPER)
+    if seen := result.questions.get("best_seen"):
+        answer = (
+            f"{answer.strip()} {_QUESTIONS[0]} {_WORDS[seen.useful_for_all]}. "
+            f"{_QUESTIONS[1]} {_WORDS[seen.depends_on_sorting]}."
+        )
+    # Format 1, which has no questions, charged for selecting everywhere.
+    select = result.setup.costs.select
+    cheaper = f" A strip's product and a change of shelf are spared the {select:g} s of selecting."
+    paragraphs = method(result, _PAPER + cheaper * bool(result.questions))
+    return Section(QUESTION, result.verdict, answer.strip(), _blocks(result), paragraphs)
+
+
+def _questions(result: AhnResult) -> Table:
+    def first(found: Questions) -> str:
+        return (
+            f"{_WORDS[found.useful_for_all]}. Of {result.setup.shoppers} shoppers, it makes "
+            f"{found.faster_unsorted} faster on unsorted shelves, and {found.faster_sorted} on "
+            "sorted ones."
+        )
+
+    def second(found: Questions) -> str:
+        words = (
+            f"{_WORDS[found.depends_on_sorting]}. Its gain on unsorted shelves, less that on "
+            f"sorted ones, is {percent_range(found.sorting_effect)}."
+        )
+        noise = found.noise_effect
+        return f"{words} Ten swaps add {percent_range(noise)}." if noise else words
+
+    measures = [result.questions["best_seen"], result.questions["rerun"]]
+    return Table(
+        "Ahn's two questions",
+        ("Question", "By the best trip seen", "On the rerun"),
+        [(_QUESTIONS[0], *map(first, measures)), (_QUESTIONS[1], *map(second, measures))],
+        "Ahn answered no to the first, and yes to the second. The intervals are over shoppers, "
+        "who all meet the same shuffle of the shelves. Another seed gives another shuffle.",
     )
 
 
@@ -32,6 +70,7 @@ def _blocks(result: AhnResult) -> list[Block]:
     ahns = result.conditions[:4]
     found: list[Block] = [
         f"Shoppers search {', '.join(result.searched) or 'their favourite categories'}.",
+        *([_questions(result)] if result.questions else []),
         _figure_1(ahns),
         Table(
             "The figure's values, and other strips on the sorted shelves",

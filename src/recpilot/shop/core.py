@@ -59,7 +59,8 @@ def dense_core(
 ) -> DenseCore:
     """The largest square that is a third filled, from 200 to 1,000 a side, unless a side is given.
 
-    With `outsiders`, the next most active users come along to train a store that has few ratings.
+    With `outsiders`, the next most active users come along to train a store that has few ratings,
+    and where most users have times, the others are left out.
     """
     pairs = ratings.by_user
     popularity = np.bincount(pairs.columns, minlength=len(ratings.item_ids))
@@ -67,7 +68,9 @@ def dense_core(
     side = products or _side(ratings, ranked[: _SIDES[0]])
     stocked = _mask(ranked[:side], len(popularity))
     activity = _activity(ratings, stocked)
-    active = dated(ratings, _ranked(activity), _FEWEST_DATED)
+    active = _ranked(activity)
+    if outsiders:
+        active = dated(ratings, active, max(_FEWEST_DATED, len(active) // 2))
     members = active[: users or max(min(side, _SIDES[0]), fewest_users)]
     enough = int(np.searchsorted(np.cumsum(activity[active]), _ENOUGH_RATINGS)) if outsiders else 0
     present = _mask(active[: max(len(members), min(enough, _ENOUGH_USERS))], pairs.height)

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints
+from recpilot.kernels.evolution import offspring
 from recpilot.kernels.shopper import LIMIT, THRESHOLD, TRUST, WINDOW, Storefront
 from recpilot.shop.options import Evolution
 from recpilot.shop.simulation import Behavior, Simulator, seeds
@@ -71,7 +72,6 @@ def _alternatives(champion: Floats, store: Storefront) -> Floats:
 
 
 _FIRST_STEP = 0.15
-_STEPS = (0.02, 0.5)
 
 
 class Populations:
@@ -83,6 +83,8 @@ class Populations:
     A new gene is drawn from a range that overhangs both bounds and is then clipped, so that a
     gene whose best value is a bound can start there.
     """
+
+    bounds = 0.02, 0.5  # of a step
 
     def __init__(
         self, searches: int, overhang: Floats, settings: Evolution, rng: np.random.Generator
@@ -110,13 +112,10 @@ class Populations:
         search = np.arange(searches)[:, None]
         best = np.argsort(costs, axis=1, kind="stable")[:, : self.parents]
         parents, steps = self.genes[search, best], self.steps[search, best]
-        mother, father = self.rng.integers(self.parents, size=(2, searches, size))
-        from_mother = self.rng.random(self.genes.shape) < 0.5
-        children = np.where(from_mother, parents[search, mother], parents[search, father])
-        noise = self.rng.standard_normal((searches, size, genes + 1))
-        steps = (steps[search, mother] + steps[search, father]) / 2
-        self.steps = (steps * np.exp(noise[:, :, 0] / np.sqrt(2 * genes))).clip(*_STEPS)
-        self.genes = (children + self.steps[:, :, None] * noise[:, :, 1:]).clip(0, 1)
+        noise = self.rng.standard_normal((1 + genes, searches, size), np.float32)
+        noise[0] = np.exp(noise[0] / (2 * genes) ** 0.5)
+        lots = self.rng.integers(2**62, size=(searches, size))
+        self.genes, self.steps = offspring(parents, steps, lots, noise, self.bounds)
         return parents
 
 
@@ -133,8 +132,8 @@ _PROGRESS = 0.002
 def strategies_of(genes: Floats) -> Floats:
     """The counts are on a log scale, because 1 and 2 differ more than 21 and 22."""
     strategies = genes.copy()
-    strategies[..., WINDOW] = np.rint(LONGEST_WINDOW ** genes[..., WINDOW])
-    strategies[..., LIMIT] = np.rint(HIGHEST_LIMIT ** genes[..., LIMIT])
+    strategies[..., WINDOW] = np.rint(np.exp(np.log(LONGEST_WINDOW) * genes[..., WINDOW]))
+    strategies[..., LIMIT] = np.rint(np.exp(np.log(HIGHEST_LIMIT) * genes[..., LIMIT]))
     return strategies
 
 

@@ -1,5 +1,6 @@
 """Send shoppers with a given behaviour through a store. Nothing here searches for one."""
 
+import math
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -73,6 +74,7 @@ class Simulator:
         plans = strategies.shape[1]
         log = empty_log(who.size, plans)
         block = max(1, _VIEWS_A_CALL // (plans * self.shoppers.marks.shape[1]))
+        block = math.ceil(who.size / math.ceil(who.size / block))  # equal blocks share cores best
         arguments = store, self.shoppers, trips, np.ascontiguousarray(strategies), log
         in_blocks(_shop, who.size, block, *arguments)
         self.views += int(log.views.sum())
@@ -109,7 +111,7 @@ def replay(
         place, action = divmod(code, 4)
         product = place if action == FROM_STRIP else store.shelves[order, place]
         matched = action != SWITCH and shoppers.marks[row, product] == MATCH
-        seconds = store.switch if action == SWITCH else store.visit
+        seconds = (store.visit, store.strip_visit, store.switch)[action]
         if action != FROM_STRIP:
             # A switch is logged where the old shelf was left, so its last pages are paid for.
             shelf = int(np.searchsorted(store.starts, place, side="right")) - 1

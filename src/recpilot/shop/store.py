@@ -132,7 +132,8 @@ def shelve(menu: Menu, rankings: Ints, costs: Costs, page_size: int | None = Non
     if page_size:
         tolls += costs.page * (np.maximum(read - 1, 0) // page_size)
     empty = np.full((1, products), products, np.uint16)
-    return Storefront(shelves, starts, tolls, empty, 1, float(costs.visit), float(costs.switch))
+    visit, switch = float(costs.visit), float(costs.switch)
+    return Storefront(shelves, starts, tolls, empty, 1, visit, switch, visit)
 
 
 def with_strips(store: Storefront, strips: Ints) -> Storefront:

@@ -106,6 +106,13 @@ def trend_of_gap(first: Line, second: Line) -> Trend | None:
     return trend(x, np.interp(x, *first) - np.interp(x, *second))
 
 
+def normality(values: Floats) -> float:
+    """The p-value of Shapiro and Wilk's test. Equal values are not normal."""
+    from scipy import stats
+
+    return float(stats.shapiro(values).pvalue) if np.ptp(values.round(_DIGITS)) else 0.0
+
+
 def concordance(table: Floats) -> Concordance:
     """Kendall's W, corrected for ties. `table` has a row a block and a column a treatment."""
     from scipy import stats

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import recpilot as rp
 from recpilot.data.generating import generate
-from recpilot.papers.im.domains import DomainTests, common_settings, compare
+from recpilot.errors import InputError
+from recpilot.papers.im.domains import DomainTests, compare, domain_settings
 from recpilot.papers.im.result import SlopeTest
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import rises_faster, run
@@ -17,6 +19,32 @@ QUICK = ImSettings(user_draws=2, item_draws=1, pilots=False)
 
 def results(settings, **domains):
     return {name: run(ratings, Context(), settings) for name, ratings in domains.items()}
+
+
+def in_common(domains):
+    own = domain_settings(domains, QUICK)
+    return {name: run(ratings, Context(), own[name]) for name, ratings in domains.items()}
+
+
+def test_each_domain_has_its_own_group_sizes():
+    domains = dict.fromkeys(("films", "papers"), generate(users=40))
+
+    def groups(**given):
+        return [one.group_sizes for one in domain_settings(domains, ImSettings(**given)).values()]
+
+    assert groups() == [(41, 100), (31, 100)]
+    assert groups(group_sizes=(5, 9)) == [(5, 9), (5, 9)]
+    assert groups(domain_group_sizes={"films": (2, 3)}) == [(2, 3), (31, 100)]
+    with pytest.raises(InputError, match='"film", but there are: films, papers'):
+        groups(domain_group_sizes={"film": (2, 3)})
+
+
+def test_compare_simulates_each_domain_with_its_own_groups():
+    domains = dict.fromkeys(("a", "b"), generate(users=60, items=40, density=0.5))
+    im = QUICK.model_dump(exclude_unset=True) | {"domain_group_sizes": {"a": (1, 1)}}
+    a, b = (found.im for found in rp.compare(domains, protocol="paper", im=im).domains.values())
+    assert (a.settings.group_sizes, b.settings.group_sizes) == ((1, 1), (31, 100))
+    assert a.curves[0].points[-1].fallback > b.curves[0].points[-1].fallback
 
 
 def test_h2_has_a_direction(cliques, best_mate):
@@ -37,7 +65,7 @@ def test_a_level_curve_does_not_rise_faster_than_a_falling_one():
 def test_domains_of_very_different_sizes_need_common_sizes():
     domains = {"small": generate(users=40), "large": generate(users=400)}
     assert compare(results(QUICK, **domains)).h2.result == "not_testable"
-    tests = compare(results(common_settings(domains.values(), QUICK), **domains))
+    tests = compare(in_common(domains))
     assert tests.slopes[0].trend.points == 10
 
 
@@ -53,6 +81,6 @@ def test_mean_ratings_are_compared_on_one_scale():
 
 def test_clicks_make_h2_untestable():
     domains = {"films": generate(users=40), "saves": generate(users=40, implicit=True)}
-    tests = compare(results(common_settings(domains.values(), QUICK), **domains))
+    tests = compare(in_common(domains))
     assert tests.h2.result == "not_testable"
     assert tests.h2.findings == ({"code": "no_curve", "name": "saves"},)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
 from recpilot.errors import InputError
+from recpilot.papers.im.modes import sizes_up_to
 from recpilot.papers.im.result import ImResult
 from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import run
@@ -38,12 +39,12 @@ def test_the_papers_design_gives_every_table_and_figure(users, rated, items):
     ratings = generate(
         users=users, items=items, density=rated / items, modes=2, mode_effect=0.5, scale=(0, 6)
     )
-    result = run(ratings, Context(), ImSettings())
+    result = run(ratings, Context(), ImSettings(user_draws=6, item_draws=4))
     assert set(result.tables()) == {f"im_{name}" for name in TABLES}
     assert [name for name, word in outcomes(result).items() if word == "not_testable"] == ["H2"]
     assert [(row.users, row.ratings) for row in result.statistics] == [(users, users * rated)] * 2
-    assert [(len(curve.x), curve.x[-1]) for curve in result.curves] == [(10, users)] * 2
-    assert [spread.iterations[-1] for spread in result.spreads] == [40, 20, 40, 20]
+    assert [curve.x for curve in result.curves] == [[*range(10, users, 10), users]] * 2
+    assert [spread.iterations[-1] for spread in result.spreads] == [8, 12, 8, 12]
     assert ImResult.model_validate_json(result.model_dump_json()) == result
     assert ratings.user_ids[0] not in result.model_dump_json()
 
@@ -60,7 +61,10 @@ def test_h4_needs_tastes_that_differ_by_mode(mode_effect, fewest, most):
 
 @pytest.mark.parametrize(("count", "word"), [(150, "supported"), (2, "not_supported")])
 def test_h1_needs_a_rise(cliques, best_mate, count, word):
-    assert outcomes(run(cliques(films=count), Context(), best_mate))["H1"] == word
+    result = run(cliques(films=count), Context(), best_mate)
+    assert outcomes(result)["H1"] == word
+    # Ten points could not pass 2.81.
+    assert (result.curves[0].rise["rank_gain"].z < -3) == (word == "supported")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +75,14 @@ def test_h3_has_a_direction(cliques, best_mate, scanning, problemistic, word):
     ratings = cliques(General=scanning, Specific=problemistic)
     words = outcomes(run(ratings, Context(), best_mate))
     assert (words["H3a"], words["H3b"]) == (word, word)
+
+
+@pytest.mark.parametrize(
+    ("users", "first", "points"), [(40, 10, 10), (100, 10, 10), (943, 10, 95), (50_000, 100, 100)]
+)
+def test_the_grid_has_ims_steps_where_the_size_allows(users, first, points):
+    sizes = sizes_up_to(users, ImSettings())
+    assert (sizes[0], len(sizes), sizes[-1]) == (first, points, min(users, 10_000))
 
 
 def test_one_role_settles_the_other_of_two_modes():

@@ -1,6 +1,6 @@
 """What Im's paper does across domains: the rest of Table 1's tests, and H2."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from recpilot.papers.im.settings import ImSettings
 from recpilot.papers.im.study import MEASURE, rises_faster, untestable
 from recpilot.stats.nonparametric import Line
 from recpilot.studies.study import Records, StudyResult
+
+_PAPERS = 31, 100  # Im's reference groups for research papers
 
 
 class DomainDifference(Frozen):
@@ -48,17 +50,26 @@ class DomainTests(StudyResult):
         return {name: rows for name, rows in tables.items() if rows}
 
 
-def common_settings(domains: Iterable[Ratings], settings: ImSettings) -> ImSettings:
-    """`settings` with sizes that every domain can fill, so that H2 can use every point."""
-    selections = [
+def domain_settings(domains: Mapping[str, Ratings], settings: ImSettings) -> dict[str, ImSettings]:
+    """Each domain's own group sizes, and numbers of users that all can fill, for H2."""
+    if unknown := sorted(settings.domain_group_sizes.keys() - domains.keys()):
+        raise InputError(
+            f'im.domain_group_sizes names "{unknown[0]}", but there are: {", ".join(domains)}.'
+        )
+    choices = [
         select(describe(ratings, settings)[1], ratings, settings)
-        for ratings in domains
+        for ratings in domains.values()
         if not ratings.implicit
     ]
-    users = [selection.users for selection in selections if selection.modes]
-    if settings.sizes or not users:
-        return settings
-    return settings.model_copy(update={"sizes": tuple(sizes_up_to(min(users), settings))})
+    users = [choice.users for choice in choices if choice.modes]
+    sizes = settings.sizes or (tuple(sizes_up_to(min(users), settings)) if users else ())
+    # As H2 has it, the first domain stands for the movies and the later ones for the papers.
+    later = settings.group_sizes if "group_sizes" in settings.model_fields_set else _PAPERS
+    groups = dict.fromkeys(domains, later) | {next(iter(domains)): settings.group_sizes}
+    return {
+        name: settings.model_copy(update={"sizes": sizes, "group_sizes": own})
+        for name, own in (groups | settings.domain_group_sizes).items()
+    }
 
 
 def compare(results: dict[str, ImResult]) -> DomainTests:

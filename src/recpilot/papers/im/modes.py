@@ -1,5 +1,6 @@
 """Table 1: how each mode is rated. And which modes can be studied, and at which sizes."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,8 @@ def mode_difference(ratings: Ratings, mode: str, against: str) -> ModeDifference
 
 
 MOST_CURVES = 8
-STEPS = 10
+_STEP = 10  # users, as in the paper
+_FEWEST_POINTS, _MOST_POINTS = 10, 100
 _USUAL_NAMES = {"scanning": ("scanning", "general"), "problemistic": ("problemistic", "specific")}
 
 
@@ -129,9 +131,13 @@ def _roles(modes: list[str], settings: ImSettings) -> list[str | None]:
 
 
 def sizes_up_to(users: int, settings: ImSettings) -> list[int]:
-    """The numbers of users on a curve."""
+    """Im's steps of ten, then all users. Very small data takes shorter steps, and large longer."""
     if settings.sizes:
         return sorted({size for size in settings.sizes if size <= users})
     largest = min(users, settings.most_users)
-    smallest = min(max(largest / STEPS, 2 * settings.test_users), largest)
-    return sorted({round(size) for size in np.linspace(smallest, largest, STEPS).tolist()})
+    smallest = min(2 * settings.test_users, largest)
+    step = _STEP * math.ceil(largest / (_STEP * _MOST_POINTS))
+    sizes = [size for size in range(step, largest, step) if size >= smallest] + [largest]
+    if len(sizes) < _FEWEST_POINTS:
+        return sorted({round(size) for size in np.linspace(smallest, largest, _FEWEST_POINTS)})
+    return sizes

@@ -96,6 +96,11 @@ class UserCurve(Sweep):
     """Figure 5 and Table 2. x is the number of users. Too few points leave `rise` empty."""
 
     rise: dict[Measure, Trend]
+    normality: dict[Measure, float] = Field(default_factory=dict)  # Shapiro–Wilk's p of the points
+
+    def few(self) -> int:
+        """The place of H3a's "small number of users": a tenth of the largest, or the smallest."""
+        return max(sum(10 * size <= self.x[-1] for size in self.x) - 1, 0)
 
 
 class GroupSizes(Sweep):
@@ -162,7 +167,7 @@ class ImResult(StudyResult):
     group_sizes: list[GroupSizes] = Field(default_factory=list)
     curves: list[UserCurve] = Field(default_factory=list)  # those of the pair come first
     slopes: list[SlopeTest] = Field(default_factory=list)
-    head_start: RankTest | None = None  # the pair's rank gains at the smallest size
+    head_start: RankTest | None = None  # the pair's rank gains with few users
     mixtures: list[Mixture] = Field(default_factory=list)
     # Both mixtures as one, by the rising share of the test users' own mode.
     mixing: dict[Measure, Concordance] = Field(default_factory=dict)
@@ -189,7 +194,9 @@ class ImResult(StudyResult):
             "group_sizes": [row for s in self.group_sizes for row in s.records("group_size")],
             "figure_5": [row for curve in self.curves for row in curve.records("users")],
             "table_2": [
-                {"mode": curve.mode, "measure": measure} | test.model_dump()
+                {"mode": curve.mode, "measure": measure}
+                | test.model_dump()
+                | {"normality_p": curve.normality.get(measure)}
                 for curve in self.curves
                 for measure, test in curve.rise.items()
             ],

@@ -19,9 +19,9 @@ class ImSettings(Frozen):
         None, description='The mode with a specific need. Default: "problemistic" or "specific".'
     )
     sizes: tuple[Annotated[int, Field(ge=2)], ...] = Field(
-        (), max_length=200, description="Numbers of users on a curve. Default: ten even steps."
+        (), max_length=200, description="Numbers of users on a curve. Default: steps of ten."
     )
-    most_users: int = Field(10_000, ge=20, description="Where the ten even steps end at most.")
+    most_users: int = Field(10_000, ge=20, description="Where the steps end at most.")
     user_draws: int = Field(10, ge=2, le=1000, description="Samples of users for each point.")
     item_draws: int = Field(20, ge=1, le=100, description="Choices of hidden items a sample.")
     test_users: int = Field(5, ge=1, le=50, description="Users in the holdout set.")
@@ -29,6 +29,9 @@ class ImSettings(Frozen):
     kept: int = Field(3, ge=2, le=10_000, description="Ratings that a test user must keep.")
     group_sizes: tuple[GroupSize, GroupSize] = Field(
         (41, 100), description="The smallest and largest reference group to average over."
+    )
+    domain_group_sizes: dict[str, tuple[GroupSize, GroupSize]] = Field(
+        {}, description="In a comparison, `group_sizes` for each domain by its name."
     )
     pilots: bool = Field(True, description="Run the two pilot simulations.")
 
@@ -41,7 +44,7 @@ class ImSettings(Frozen):
     def _consistent(self) -> Self:
         if self.scanning is not None and self.scanning == self.problemistic:
             raise ValueError("scanning and problemistic must be different modes")
-        if self.group_sizes[0] > self.group_sizes[1]:
+        if any(low > high for low, high in (self.group_sizes, *self.domain_group_sizes.values())):
             raise ValueError("group_sizes must give the smallest first")
         if min(self.sizes or [self.most_users]) <= self.test_users:
             raise ValueError("a sample must have more users than test_users")

@@ -30,6 +30,7 @@ from recpilot.stats.nonparametric import (
     RankTest,
     Trend,
     concordance,
+    normality,
     signed_rank,
     trend,
 )
@@ -48,7 +49,8 @@ def curves(simulation: Simulation, sizes: dict[str, list[int]]) -> list[UserCurv
         points = [errors[Condition(users, mode)].accuracy() for users in x]
         sweep = Sweep(mode=name, x=x, points=points)
         rise = {measure: test for measure in MEASURES if (test := trend(*sweep.line(measure)))}
-        found.append(UserCurve(mode=name, x=x, points=points, rise=rise))
+        normal = {measure: normality(sweep.line(measure)[1]) for measure in rise}
+        found.append(UserCurve(mode=name, x=x, points=points, rise=rise, normality=normal))
     return found
 
 
@@ -64,8 +66,9 @@ def slopes(found: list[UserCurve]) -> list[SlopeTest]:
 
 
 def head_start(first: UserCurve, second: UserCurve) -> RankTest:
-    """The first's rank gain against the second's at the smallest size, paired by draw of users."""
-    return signed_rank(*(np.array(curve.points[0].draws["rank_gain"]) for curve in (first, second)))
+    """The first's rank gain against the second's with few users, paired by draw of users."""
+    points = (curve.points[first.few()] for curve in (first, second))
+    return signed_rank(*(np.array(point.draws["rank_gain"]) for point in points))
 
 
 RATIOS = (0, 2, 5, 8, 10)  # tenths of the users in the first mode
@@ -202,7 +205,7 @@ def _h3a(found: ImResult) -> Hypothesis:
     if test is None or test.count < FEWEST_PAIRS:
         return untestable("few_draws", needed=FEWEST_PAIRS)
     sign = int(np.sign(test.z)) if test.p < SIGNIFICANCE else 0
-    where = {"users": first.x[0], "name": first.mode, "against": second.mode}
+    where = {"users": first.x[first.few()], "name": first.mode, "against": second.mode}
     return _judged(test.higher, [{"code": "head_start", "sign": sign, "p": test.p, **where}])
 
 

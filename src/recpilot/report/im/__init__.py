@@ -31,6 +31,7 @@ def section(result: ImResult) -> Section:
         *exhibits.figure_4(result),
         *exhibits.group_sizes(result),
         *exhibits.figure_5(result),
+        *exhibits.normality(result),
         exhibits.table_2(result),
         exhibits.slopes(result.slopes),
         *exhibits.figure_6(result),

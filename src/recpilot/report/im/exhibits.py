@@ -1,9 +1,11 @@
 """Im's tables and figures, the second pilot, and the tests that the paper gives in its text."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from recpilot.papers.im.domains import DomainTests
 from recpilot.papers.im.result import (
@@ -16,7 +18,7 @@ from recpilot.papers.im.result import (
     Sweep,
 )
 from recpilot.report.blocks import Chart, Series, Table
-from recpilot.stats.nonparametric import Trend
+from recpilot.stats.nonparametric import SIGNIFICANCE, Trend
 
 CLAIMS = {
     "H1": "Accuracy rises with the number of users",
@@ -87,8 +89,8 @@ def number(value: float, digits: int = 3) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
 
 
-def _p(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+def _p(p: float | None) -> str:
+    return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _statistics(row: Statistics) -> list[str]:
@@ -147,9 +149,15 @@ def table_1_of_domains(results: Mapping[str, ImResult], tests: DomainTests) -> l
     return [
         Table(
             "Table 1. The ratings",
-            ("Domain", "Scale", "Mode", *_STATISTICS),
+            ("Domain", "Scale", "Groups", "Mode", *_STATISTICS),
             [
-                [name, _scale(result), row.mode, *_statistics(row)]
+                [
+                    name,
+                    _scale(result),
+                    "{} to {}".format(*result.settings.group_sizes),
+                    row.mode,
+                    *_statistics(row),
+                ]
                 for name, result in results.items()
                 for row in _largest(result)
             ],
@@ -169,14 +177,15 @@ def table_1_of_domains(results: Mapping[str, ImResult], tests: DomainTests) -> l
 def table_2(result: ImResult) -> Table:
     return Table(
         "Table 2. Does accuracy change with the number of users?",
-        ("Mode", "Measure", *_TREND),
+        ("Mode", "Measure", *_TREND, "Normal? p"),
         [
-            [curve.mode, NAMES[measure], *_trend(test)]
+            [curve.mode, NAMES[measure], *_trend(test), _p(curve.normality.get(measure))]
             for curve in result.curves
             for measure, test in curve.rise.items()
         ],
         "Wilcoxon's signed-rank test. z is negative where the least-squares line is nearer to the "
-        f"curve than a level line is. {SHARED_USERS}",
+        f"curve than a level line is. {SHARED_USERS} The last column is Shapiro–Wilk's test "
+        "of the curve's points: under 0.05, they are not normal.",
     )
 
 
@@ -301,6 +310,39 @@ def figure_5(result: ImResult) -> list[Chart]:
             )
         )
     return charts
+
+
+def normality(result: ImResult) -> list[Chart]:
+    """The histogram and the Q–Q plot that made Im choose a rank test (V.2)."""
+    curves = [curve for curve in result.curves[:2] if curve.normality]
+    if not curves:
+        return []
+    gains = {curve.mode: np.sort(curve.line("rank_gain")[1]) for curve in curves}
+    edges = np.histogram_bin_edges(np.concatenate(list(gains.values())), 7)
+    bins = [f"{number(low)} to {number(high)}" for low, high in pairwise(edges)]
+    counts = [Series(mode, bins, np.histogram(y, edges)[0].tolist()) for mode, y in gains.items()]
+    lines = []
+    for mode, y in gains.items():
+        x = special.ndtri((np.arange(len(y)) + 0.5) / len(y))
+        normal = y.mean() + y.std() * x
+        lines += [
+            Series(mode, x.tolist(), y.tolist()),
+            Series(f"{mode}, if normal", x.tolist(), normal.tolist(), dashed=True),
+        ]
+    finding = " and ".join(
+        f"{'are not' if c.normality['rank_gain'] < SIGNIFICANCE else 'may be'} normal in {c.mode}"
+        for c in curves
+    )
+    return [
+        Chart("Normality. The rank gains of Figure 5b", "Rank gain", "Points", counts, bars=True),
+        Chart(
+            f"Normality. The rank gains {finding}",
+            "Quantile of the normal curve",
+            AXES["rank_gain"],
+            lines,
+            "A Q–Q plot. Im found his points not normal. As he did, Table 2 uses a rank test.",
+        ),
+    ]
 
 
 def figure_6(result: ImResult) -> list[Chart]:
