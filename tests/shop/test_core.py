@@ -8,7 +8,8 @@ from recpilot.data.generating import generate
 from recpilot.data.likes import like_threshold
 from recpilot.data.planting import with_chosen_taste
 from recpilot.reading.ratings import read_ratings
-from recpilot.shop.core import as_if_all_rated, dense_core, filled_in
+from recpilot.shop.core import dense_core
+from recpilot.shop.unrated import as_if_all_rated, filled_in
 
 
 def test_ml_100k_has_a_core_of_300_by_300(ml_100k):
@@ -67,3 +68,17 @@ def test_planting_keeps_each_users_ratings_and_the_products_popularity():
     before, after = core.table(), replace(core, ratings=planted).table()
     assert np.array_equal(np.sort(before), np.sort(after), equal_nan=True)
     assert np.corrcoef(np.isfinite(before).sum(0), np.isfinite(after).sum(0))[0, 1] > 0.8
+
+
+@pytest.mark.parametrize(("selection", "low", "high"), [(1.5, 1.2, 2), (0, 0.9, 1.1)])
+def test_filled_in_likes_keep_the_taste_that_stars_do_not_show(selection, low, high):
+    dials = {"users": 400, "items": 150, "density": 0.2, "popularity": 0}
+    core = dense_core(generate(**dials, taste=0, selection=selection), users=400)
+    liked, unrated = core.table() >= 4, np.isnan(core.table())
+    added = filled_in(core, 4, np.random.default_rng(0)) & unrated
+    # How much more often a new like is among the ten products most liked with a real one.
+    together = np.corrcoef(liked[::2].T) - 2 * np.eye(150)
+    offers = (liked[1::2] @ (1.0 * (together >= np.sort(together)[:, [-10]]))) * unrated[1::2]
+    chances = np.outer(added[1::2].sum(axis=1), added[1::2].sum(axis=0)) / added[1::2].sum()
+    chances /= unrated.mean()
+    assert low < (offers * added[1::2]).sum() / (offers * chances).sum() < high

@@ -7,8 +7,8 @@ import numpy as np
 from recpilot.running.runner import Outcome
 from recpilot.seeds import stream
 from recpilot.shop import strips
-from recpilot.shop.core import as_if_all_rated
 from recpilot.shop.optimizer import tune
+from recpilot.shop.unrated import as_if_all_rated
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.stats.verdicts import helps
 from recpilot.studies.shopping.result import Extras, Habit, Saving, SizePoint

@@ -11,10 +11,11 @@ from recpilot.data.planting import with_chosen_taste
 from recpilot.data.ratings import Ratings
 from recpilot.seeds import stream
 from recpilot.shop import strips
-from recpilot.shop.core import DenseCore, dense_core, filled_in
+from recpilot.shop.core import DenseCore, dense_core
 from recpilot.shop.options import Goal, Sort
 from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
+from recpilot.shop.unrated import filled_in
 from recpilot.studies.shopping import extras
 from recpilot.studies.shopping.result import Benefit, Choice, Saving, ShopperRow, ShoppingFigures
 from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario, ShoppingSettings
