@@ -32,13 +32,17 @@ def random_shop(seed):
     store = store._replace(strip_visit=store.visit - rebate)
     orders = [[[p for p in order if shelf[p]] for shelf in holds] for order in rankings]
 
+    restlessness = [0.0, 0.0, 0.0, 0.2, 0.7][seed % 5]
+    people = [person | {"restlessness": restlessness} for person in people]
+
     def twin(who, strategy, seed):
         lists = [[p for p in strip if p < products] for strip in strips[who].tolist()]
         return trip(
             orders, lists, people[who], strategy, seed, COSTS, page_size, {shelves - 1}, rebate
         )
 
-    return store, packed(people, products), strategies, seeds(rng, 3, 1, 8), twin
+    shoppers = packed(people, products)._replace(restlessness=restlessness)
+    return store, shoppers, strategies, seeds(rng, 3, 1, 8), twin
 
 
 def run(store, shoppers, strategies, trip_seeds):
@@ -116,3 +120,18 @@ def test_trust_is_the_chance_of_following_the_strip_and_the_first_shelf_is_rando
     who, strategy = np.zeros((1, 20_000), int), Behavior(5, 0, 0.3, 0, 1)
     log = Simulator(shoppers).run(store, who, trip_seeds, strategy)
     assert log.accepted.mean() == pytest.approx(0.5 * 0.3, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", [0, 3, 4])
+def test_the_products_opened_are_those_of_the_trip(seed):
+    store, shoppers, strategies, trip_seeds, _ = random_shop(seed)
+    store = store._replace(shelves=store.shelves[:1])
+    who, behavior = np.arange(3)[:, None], Behavior.of(strategies[:, 0])
+    simulator, trip_seeds = Simulator(shoppers), trip_seeds[..., 0].copy()
+    pages = simulator.pages(store, who, trip_seeds, behavior)
+    log = simulator.run(store, who, trip_seeds, behavior)
+    assert pages.lengths.tolist() == log.views.ravel().tolist()
+    for row in range(3):
+        steps = replay(store, shoppers, row, trip_seeds[row], Behavior(*strategies[row, 0]))
+        matches = shoppers.marks[row, pages.columns[pages.rows == row]]
+        assert matches.tolist() == steps[steps[:, 0] != 2, 2].tolist()

@@ -1,5 +1,6 @@
 """Ahn's shopper, as the rules read: lists, sets and one running clock."""
 
+import math
 from fractions import Fraction
 
 
@@ -21,7 +22,13 @@ def trip(orders, strips, shopper, strategy, seed, costs, page_size=None, searche
     first = int(next(rolls) * shopper["entrances"])
     routes = shopper["routes"][first:] + shopper["routes"][:first]
     shelves = orders[int(next(rolls) * len(orders))]
-    estimates = dict.fromkeys(routes, Fraction(1))
+    restless = shopper.get("restlessness", 0)
+
+    def stay():
+        return 1 + int(math.log(next(rolls) + 2**-33, 1 - restless)) if restless else window
+
+    length = stay()
+    estimates = dict.fromkeys(routes, math.inf if restless else Fraction(1))
     read = dict.fromkeys(routes, 0)
     seen, steps, recent = set(shopper["known"]), [], []
     shelf, seconds, found = routes[0], 0.0, 0
@@ -66,13 +73,16 @@ def trip(orders, strips, shopper, strategy, seed, costs, page_size=None, searche
                 match, taken = look(offers[0], "strip"), taken + 1
                 if match:
                     page = offers[0]
-            if found == shopper["goal"] or len(recent) < window:
+            if found == shopper["goal"] or len(recent) < length:
                 continue
-            estimates[shelf] = Fraction(sum(recent), len(recent))
+            estimates[shelf] = Fraction(sum(recent), 1 if restless else len(recent))
         recent = []
-        best = max(estimates, key=estimates.get)
-        if shelf not in estimates or estimates[best] - estimates[shelf] > threshold:
+        best = max([s for s in estimates if s != shelf] or [shelf], key=estimates.get)
+        if best != shelf and (
+            restless or shelf not in estimates or estimates[best] - estimates[shelf] > threshold
+        ):
             steps.append(("switch", shelf, False))
             seconds += costs.back + costs.select + costs.click
             shelf = best
+        length = stay()
     return seconds, steps

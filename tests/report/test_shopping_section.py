@@ -8,6 +8,7 @@ from recpilot.data.catalog import Catalog
 from recpilot.report import ahn, shopping
 from recpilot.report.blocks import Chart, Table, percent_range
 from recpilot.report.outline import render
+from recpilot.stats.intervals import Interval
 
 HOSTILE = '"><script>alert(1)</script>'
 
@@ -53,3 +54,18 @@ def test_the_paper_protocol_shows_ahns_figures_and_table(ratings):
         "Ahn's two questions",
     } <= set(names)
     assert "<script" not in render(result)
+
+
+def test_a_sure_loss_is_called_one_and_the_target_is_drawn_over_the_rival(ratings):
+    found = assess(ratings, full=False).shopping
+    loss = Interval(estimate=-0.12, low=-0.16, high=-0.08)
+    rows = [row.model_copy(update={"over_rival": loss, "accepted": 0.1}) for row in found.strips]
+    goals = [goal.model_copy(update={"saving": loss}) for goal in found.goals]
+    made = shopping.section(
+        found.model_copy(update={"saving": loss, "strips": rows, "goals": goals})
+    )
+    assert "takes 12.0% (8.0% to 16.0%) more time than" in made.answer
+    by_strip, by_goal = (block for block in made.blocks if isinstance(block, Chart))
+    assert by_strip.title == "Every CF strip is slower than the best simple store"
+    assert set(by_strip.series[0].y) == {loss}
+    assert by_goal.title == "The strip loses time on scanning and problemistic goals"

@@ -41,7 +41,9 @@ def test_the_core_keeps_the_most_rated_products_and_their_most_active_users():
     ],
 )
 def test_what_counts_as_a_like(values, like):
-    assert like_threshold(build_ratings(range(len(values)), ["x"] * len(values), values)) == like
+    scale = min(values), max(values)
+    ratings = build_ratings(range(len(values)), ["x"] * len(values), values, scale=scale)
+    assert like_threshold(ratings) == like
 
 
 @pytest.mark.parametrize("fill", [filled_in, as_if_all_rated])

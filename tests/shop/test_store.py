@@ -94,3 +94,16 @@ def test_ratings_told_to_the_store_define_no_match():
     revealed = np.array([[1, 0, 0, 1]], bool)
     wants = demand(np.ones((1, 4), bool), MENU, [Goal(kind="scanning")], known=revealed)
     assert letters(np.flatnonzero(wants.shoppers.marks[0] == MATCH)) == "bc"
+
+
+def test_the_catalogs_text_and_columns_give_rivals():
+    brands = [(item, "brand", "x" if item in "ad" else "y") for item in "abcd"]
+    rows = zip(CATALOG.ids, CATALOG.titles, CATALOG.texts, CATALOG.categories, strict=True)
+    catalog = Catalog.from_rows(rows, attributes=brands)
+    # Everyone keeps to one brand, whatever the category.
+    clicks = build_ratings(np.arange(200) // 2, list("adbc" * 50), catalog=catalog)
+    inputs = strips.StripInputs(clicks, 1, MENU, 2, np.random.default_rng(0))
+    text, alike = strips.from_catalog(catalog)
+    assert (text.kind, alike.kind, alike.id) == ("simple", "simple", "alike:brand")
+    assert letters(alike.make(inputs)[:, 0]) == "dcba"
+    assert set(letters(text.make(inputs)[0])) == set("bc|")

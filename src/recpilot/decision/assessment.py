@@ -24,6 +24,7 @@ from recpilot.papers.im.result import ImResult
 from recpilot.recommenders.protocol import name_of
 from recpilot.running.runner import Runner
 from recpilot.stats.intervals import Interval
+from recpilot.studies.shopping.scenario import FILES
 from recpilot.studies.study import DEFAULT_TARGET, Context, Skipped, StudyResult
 
 
@@ -65,8 +66,9 @@ def _read(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the settings in {path}: {error}") from None
     shopping = values.get("shopping")
-    if isinstance(shopping, dict) and isinstance(shopping.get("strips"), str):
-        shopping["strips"] = path.parent / shopping["strips"]
+    for name in FILES:
+        if isinstance(shopping, dict) and isinstance(shopping.get(name), str):
+            shopping[name] = path.parent / shopping[name]
     return values
 
 
@@ -143,21 +145,21 @@ def run_studies(
 def _resumable(
     context: Context, digest: str, studies: Collection[str], settings: Settings
 ) -> Runner:
-    runner, strips = context.runner, settings.of("shopping").strips
+    runner, files = context.runner, settings.of("shopping").files().values()
     # Nothing tells whether the team's own code has changed, so its trials always run again.
     own = context.recommenders or context.baselines
-    if runner.checkpoints is None or own or (strips and not strips.is_file()):
+    if runner.checkpoints is None or own or not all(map(Path.is_file, files)):
         return replace(runner, checkpoints=None)
     inputs = digest, *sorted(studies), settings.model_dump_json(), str(context.list_target)
-    checkpoints = runner.checkpoints.of_run(*inputs, strips.read_bytes() if strips else b"")
+    checkpoints = runner.checkpoints.of_run(*inputs, *map(Path.read_bytes, files))
     return replace(runner, checkpoints=checkpoints)
 
 
 def _recorded(settings: Settings, ran: Collection[str]) -> dict[str, Any]:
     recorded = settings.model_dump(mode="json", exclude=set(STUDIES) - set(ran))
-    if "shopping" in ran and (strips := settings.of("shopping").strips):
+    if "shopping" in ran:
         # Results get forwarded, and a path tells of its owner.
-        recorded["shopping"]["strips"] = strips.name
+        recorded["shopping"] |= {key: f.name for key, f in settings.of("shopping").files().items()}
     return recorded
 
 
@@ -171,11 +173,12 @@ def compare_domains(
             "Gains on ratings and on clicks do not compare. "
             "Read all the files as clicks with --feedback implicit."
         )
+    own = dict.fromkeys(domains, settings)
     if settings.protocol == "paper":
-        shared = im.common_settings(domains.values(), settings.of("im"))
-        settings = settings.model_copy(update={"im": shared})
+        by_domain = im.domain_settings(domains, settings.of("im"))
+        own = {name: settings.model_copy(update={"im": one}) for name, one in by_domain.items()}
     results = {
-        name: run_studies(ratings, ["accuracy"], settings, context)
+        name: run_studies(ratings, ["accuracy"], own[name], context)
         for name, ratings in domains.items()
     }
     papers = {name: r.im for name, r in results.items() if isinstance(r.im, ImResult)}

@@ -21,6 +21,7 @@ FROM_SHELF, FROM_STRIP, SWITCH = 0, 1, 2
 MULTIPLIER = np.uint64(6364136223846793005)  # Knuth's linear congruential generator
 _USED_UP = -(2**30)  # as a shelf's estimate
 _ROUTES = 2**16
+_UNTRIED = 2**14  # a restless shopper's estimate of a new shelf: above any count of hits
 _signed = cast(Callable[[object], int], np.int64)
 
 
@@ -44,6 +45,8 @@ class Shoppers(NamedTuple):
     entrances: Ints  # a trip starts on one of the first so many routes
     goals: Ints  # matches wanted
     layers: Ints  # which layer of the strips the shopper is shown
+    # The chance of leaving a shelf after each of its products, in place of window and threshold.
+    restlessness: float = 0.0
 
 
 class Trips(NamedTuple):
@@ -79,6 +82,12 @@ def _die(state: np.uint64) -> int:
 
 
 @inlined
+def _stay(state: np.uint64, restlessness: float) -> int:
+    """A geometric number of products."""
+    return 1 + int(np.log((_die(state) + 0.5) / 2.0**32) / np.log1p(-restlessness))
+
+
+@inlined
 def _best_other(hits: Ints, count: int, current: int) -> tuple[int, int]:
     """The first route with the most hits. One key holds both, so there is nothing to mispredict."""
     best = _USED_UP * _ROUTES
@@ -101,7 +110,7 @@ def make_trips(
 ) -> tuple[int, int]:
     """Make trips `first` to `last` and log them. Returns the last one's steps and shelf order.
 
-    A `path` gets those steps. With None, its stores are compiled away.
+    A `path` gets a row of steps a trip. With None, its stores are compiled away.
     This is one function because passing or slicing an array costs as much as several views.
     A shelf's estimate is kept as its hits in a window.
     """
@@ -109,7 +118,7 @@ def make_trips(
     places = np.empty(shoppers.routes.shape[1], np.int64)
     estimates = np.empty(len(places), np.int64)
     shelves, strips, width = store.shelves, store.strips, store.width
-    steps, order = 0, unsigned(0)
+    steps, order, restless = 0, unsigned(0), shoppers.restlessness > 0
     for trip in range(first, last):
         who, group = unsigned(trips.who[trip]), unsigned(trips.groups[trip])
         count = shoppers.route_counts[who]
@@ -117,9 +126,11 @@ def make_trips(
         for plan in range(strategies.shape[1]):
             window = int(strategies[group, plan, WINDOW])
             margin = int(strategies[group, plan, THRESHOLD] * window)
+            if restless:
+                window, margin = _UNTRIED, -_UNTRIED
             doubt = int(strategies[group, plan, TRUST_AFTER_MISS] * 2.0**32)
             boost = int(strategies[group, plan, TRUST] * 2.0**32) - doubt
-            ceiling = doubt + max(boost, 0)
+            ceiling = (doubt + max(boost, 0)) * (width > 1)  # no strip, no branch to mispredict
             limit = int(strategies[group, plan, LIMIT])
             for product in range(len(marks)):
                 marks[unsigned(product)] = shoppers.marks[who, unsigned(product)]
@@ -138,6 +149,8 @@ def make_trips(
             route, place, steps, switches, accepted = 0, places[0], 0, 0, 0
             other, promise = (1, window) if count > 1 else (0, _USED_UP)
             to_go, hits = window, 0
+            if restless:
+                to_go, state = _stay(state, shoppers.restlessness), _roll(state)
             while True:
                 page = shelves[order, unsigned(place)]
                 mark = _signed(marks[page])
@@ -151,7 +164,7 @@ def make_trips(
                 else:
                     marks[page] = SEEN
                     if path is not None:
-                        path[steps] = 4 * place + FROM_SHELF
+                        path[trip, steps] = 4 * place + FROM_SHELF
                     steps, place = steps + 1, place + 1
                     wanted, hits, to_go = wanted - mark, hits + mark, to_go - 1
                     if not wanted:
@@ -171,7 +184,7 @@ def make_trips(
                                 break
                             marks[offer] = SEEN
                             if path is not None:
-                                path[steps] = 4 * _signed(offer) + FROM_STRIP
+                                path[trip, steps] = 4 * _signed(offer) + FROM_STRIP
                             steps, wanted = steps + 1, wanted - mark
                             if not wanted:
                                 break
@@ -186,12 +199,14 @@ def make_trips(
                         continue
                 if promise > hits + margin:
                     if path is not None:
-                        path[steps] = 4 * place + SWITCH
+                        path[trip, steps] = 4 * place + SWITCH
                     places[unsigned(route)], estimates[unsigned(route)] = place, hits
                     route, place = other, places[unsigned(other)]
                     other, promise = _best_other(estimates, count, route)
                     steps, switches = steps + 1, switches + 1
                 to_go, hits = window, 0
+                if restless:
+                    to_go, state = _stay(state, shoppers.restlessness), _roll(state)
 
             places[unsigned(route)] = place
             seconds = (steps - switches - accepted) * store.visit + accepted * store.strip_visit

@@ -65,7 +65,7 @@ def dense_core(
     activity = _activity(ratings, stocked)
     active = _ranked(activity)
     if outsiders:
-        active = dated(ratings, active, max(_FEWEST_DATED, len(active) // 2))
+        active = dated(ratings, active, _FEWEST_DATED)
     members = active[: users or max(min(side, _SIDES[0]), fewest_users)]
     enough = int(np.searchsorted(np.cumsum(activity[active]), _ENOUGH_RATINGS)) if outsiders else 0
     present = _mask(active[: max(len(members), min(enough, _ENOUGH_USERS))], pairs.height)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recpilot.arrays import Floats, Ints
+from recpilot.data.csr import CSR
 from recpilot.kernels.shopper import (
     FROM_SHELF,
     FROM_STRIP,
@@ -80,6 +81,24 @@ class Simulator:
         self.views += int(log.views.sum())
         return log.shaped(groups, count, plans)
 
+    def pages(self, store: Storefront, who: Ints, seeds: Ints, behavior: Behavior) -> CSR:
+        """The products opened, a row a trip. A group has one behaviour, and a shelf one order."""
+        groups, count = who.shape
+        trips = Trips(who.ravel(), np.arange(groups).repeat(count), seeds.reshape(-1, 1))
+        store = store._replace(shelves=store.shelves[:1])
+        plans = behavior.table().reshape(groups, 1, -1)
+        path, log = _empty_path(who.size, self.shoppers), empty_log(who.size, 1)
+        make_trips(0, who.size, store, self.shoppers, trips, plans, log, path)
+        path = path[:, : 2 * log.views.max() + self.shoppers.routes.shape[1]]
+        rows, steps = np.nonzero((path >= 0) & (path % 4 != SWITCH))
+        products, actions = np.divmod(path[rows, steps], 4)
+        products[actions == FROM_SHELF] = store.shelves[0, products[actions == FROM_SHELF]]
+        return CSR.gather(rows, products, np.ones(len(rows)), who.size)
+
+
+def _empty_path(trips: int, shoppers: Shoppers) -> Ints:
+    return np.full((trips, 2 * (shoppers.marks.shape[1] + shoppers.routes.shape[1])), -1, np.int32)
+
 
 def _shop(
     first: int,
@@ -102,12 +121,12 @@ def replay(
     """A row a step, with the columns above. It follows the path that the kernel leaves."""
     trips = Trips(np.array([row]), np.array([0]), seed.reshape(1, 1))
     plans = behavior.table().reshape(1, 1, -1)
-    path = np.empty(2 * (shoppers.marks.shape[1] + shoppers.routes.shape[1]), np.int64)
+    path = _empty_path(1, shoppers)
     count, order = make_trips(0, 1, store, shoppers, trips, plans, empty_log(1, 1), path)
     steps = np.zeros((count, 4))
     paid: dict[int, float] = {}
     shelf = 0
-    for step, code in zip(steps, path[:count].tolist(), strict=True):
+    for step, code in zip(steps, path[0, :count].tolist(), strict=True):
         place, action = divmod(code, 4)
         product = place if action == FROM_STRIP else store.shelves[order, place]
         matched = action != SWITCH and shoppers.marks[row, product] == MATCH

@@ -1,24 +1,28 @@
 """The strips that a store can show. Each is products × length, as `with_strips` takes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from recpilot.arrays import Floats, Ints
+from recpilot.arrays import Bools, Floats, Ints
+from recpilot.data.catalog import Catalog
 from recpilot.data.csr import CSR
 from recpilot.data.ids import UNKNOWN
 from recpilot.data.modes import in_one_mode
 from recpilot.data.ratings import Ratings
+from recpilot.recommenders.content import TextSimilarity, word_counts
 from recpilot.recommenders.item_knn import ItemKNN
-from recpilot.recommenders.lists import top_lists
+from recpilot.recommenders.lists import score_all, top_lists
 from recpilot.recommenders.popularity import RecentPopularity
 from recpilot.recommenders.protocol import Histories, Recommender, name_of
 from recpilot.shop.store import Menu, sort_keys
 
 _REFILLS = 100
+_PRIOR = 20  # pairs of likes that pull a weight to 1
+_MOST_ATTRIBUTES = 4
 _PERSONAL_CHOICE = 3  # a personalised strip picks from this many times its length
 
 
@@ -37,6 +41,9 @@ class StripInputs:
     @property
     def products(self) -> int:
         return len(self.ratings.item_ids)
+
+    def refilled(self) -> "StripInputs":
+        return replace(self, length=max(self.length, _REFILLS))
 
     @cached_property
     def likes(self) -> Ratings:
@@ -90,8 +97,7 @@ def _best_unopened(inputs: StripInputs) -> Ints:
     Without this rival, co-occurrence would win where nobody has any taste, just because its
     strips differ from page to page and so lead to more of the popular products.
     """
-    endless = replace(inputs, length=max(inputs.length, _REFILLS))
-    return _best(endless, sort_keys(inputs.ratings, "likes", inputs.like))
+    return _best(inputs.refilled(), sort_keys(inputs.ratings, "likes", inputs.like))
 
 
 def _best_lately(inputs: StripInputs) -> Ints:
@@ -102,14 +108,19 @@ def _best_lately(inputs: StripInputs) -> Ints:
     if inputs.times is None or inputs.ratings.times is None:
         return _best_unopened(inputs)
     scores = RecentPopularity.tuned(inputs.ratings.likes(inputs.like)).shares(inputs.times)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : max(inputs.length, _REFILLS)]
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : inputs.refilled().length]
     return np.broadcast_to(best[:, None], (len(best), inputs.products, best.shape[1]))
 
 
-def _same_category(inputs: StripInputs) -> Ints:
+def _share_a_category(inputs: StripInputs) -> Bools:
     holds = inputs.menu.holds[: inputs.menu.categories].astype(np.float32)
-    shared = holds.T @ holds
-    return _best(inputs, (shared > 0) * sort_keys(inputs.ratings, "likes", inputs.like))
+    return holds.T @ holds > 0
+
+
+def _same_category(inputs: StripInputs) -> Ints:
+    return _best(
+        inputs, _share_a_category(inputs) * sort_keys(inputs.ratings, "likes", inputs.like)
+    )
 
 
 def _similar(settings: ItemKNN, inputs: StripInputs) -> Ints:
@@ -117,16 +128,46 @@ def _similar(settings: ItemKNN, inputs: StripInputs) -> Ints:
     return table_of(settings.fit(ratings).nearest(inputs.length), inputs.length)
 
 
+def _fans(ratings: Ratings) -> Histories:
+    """For each product, a newcomer who has given only it the top rating."""
+    count = len(ratings.item_ids)
+    top = np.full(count, float(ratings.scale[1]))
+    rated = CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), top)
+    return Histories(rated, np.full(count, UNKNOWN, np.int32))
+
+
 def _recommended(recommender: Recommender, inputs: StripInputs) -> Ints:
-    """What it recommends to a newcomer who has given only this product the top rating."""
-    count = inputs.products
-    top = np.full(count, float(inputs.ratings.scale[1]))
-    fans = Histories(
-        CSR(np.arange(count + 1), np.arange(count, dtype=np.int32), top),
-        np.full(count, UNKNOWN, np.int32),
+    model, fans = recommender.fit(inputs.ratings), _fans(inputs.ratings)
+    return table_of(top_lists(model, fans, inputs.products, inputs.length), inputs.length)
+
+
+def _similar_text(inputs: StripInputs) -> Ints:
+    model = TextSimilarity().fit(inputs.likes)
+    scores = np.nan_to_num(score_all(model, _fans(inputs.likes), inputs.products))
+    return _best(inputs.refilled(), scores)
+
+
+def _alike(names: Sequence[str], inputs: StripInputs) -> Ints:
+    """Likes × how much more often products are liked together when they share these same columns.
+
+    That is one weight for each set of columns, so it learns nothing of single pairs.
+    """
+    catalog = Menu.require_categories(inputs.ratings.catalog)
+    entries = catalog.ids.find(inputs.ratings.item_ids)
+    shared = 1 * _share_a_category(inputs)
+    for name in names:
+        values = np.append(catalog.attributes[name], "")[entries]
+        codes = np.unique(values, return_inverse=True)[1]
+        shared = 2 * shared + ((codes[:, None] == codes) & (values != ""))
+    likes = inputs.likes.to_sparse()
+    together = (likes.T @ likes).toarray()
+    counts, others = together.diagonal(), ~np.eye(inputs.products, dtype=bool)
+    sets = shared[others]
+    found, chance = (
+        np.bincount(sets, t[others], shared.max() + 1) for t in (together, np.outer(counts, counts))
     )
-    lists = top_lists(recommender.fit(inputs.ratings), fans, count, inputs.length)
-    return table_of(lists, inputs.length)
+    chance *= found.sum() / max(chance.sum(), 1)
+    return _best(inputs.refilled(), ((found + _PRIOR) / (chance + _PRIOR))[shared] * counts)
 
 
 def _personalized(inputs: StripInputs) -> Ints:
@@ -161,11 +202,20 @@ SAME_CATEGORY = Strip("same_category", "simple", _same_category)
 PEARSON = Strip("pearson", "cf", partial(_similar, ItemKNN(similarity="pearson")))
 SHRUNK = Strip("shrunk_pearson", "cf", partial(_similar, ItemKNN(similarity="shrunk")))
 CO_OCCURRENCE = Strip("co_occurrence", "cf", partial(_similar, ItemKNN(similarity="cosine")))
+SIMILAR_TEXT = Strip("similar_text", "simple", _similar_text)
 PERSONALIZED = Strip("personalized", "personal", _personalized)
 
 
-def recommended_by(recommender: Recommender) -> Strip:
-    return Strip(f"recommender:{name_of(recommender)}", "cf", partial(_recommended, recommender))
+def recommended_by(recommender: Recommender, kind: Literal["simple", "cf"] = "cf") -> Strip:
+    return Strip(f"recommender:{name_of(recommender)}", kind, partial(_recommended, recommender))
+
+
+def from_catalog(catalog: Catalog) -> list[Strip]:
+    """The rivals that its texts and further columns allow."""
+    found = [SIMILAR_TEXT] * bool(word_counts(catalog).nnz)
+    if names := list(catalog.attributes)[:_MOST_ATTRIBUTES]:
+        found.append(Strip(f"alike:{', '.join(names)}", "simple", partial(_alike, names)))
+    return found
 
 
 def given(table: Ints) -> Strip:

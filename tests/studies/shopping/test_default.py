@@ -11,9 +11,10 @@ from recpilot.reading.ratings import read_ratings
 from recpilot.recommenders.popularity import Popularity
 from recpilot.shop import strips
 from recpilot.shop.core import dense_core
+from recpilot.studies.shopping.cohort import Cohort, best_of, tune_stores
 from recpilot.studies.shopping.scenario import Costs, Goal, ShoppingSettings
-from recpilot.studies.shopping.study import scenario_of
-from recpilot.studies.shopping.trip_times import Cohort, best_of, tune_stores
+from recpilot.studies.shopping.study import scenario_of, teams_strips
+from recpilot.studies.study import Context
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +149,7 @@ def test_a_shopper_has_no_say_in_their_own_strategy_or_store():
         assert np.array_equal(one[fold].behavior, other[fold].behavior) == same
 
 
-def test_the_shops_own_strips_are_measured_but_do_not_decide(tmp_path):
+def test_the_shops_own_strips_are_measured_but_do_not_decide(tmp_path, planted):
     ratings = shop()
     similar = strips.ItemKNN(similarity="cosine").fit(ratings.likes(4)).similar_items(10)
     lines = [f"{a},{b},{n + 1}" for a in similar for n, (b, _) in enumerate(similar[a])]
@@ -156,7 +157,14 @@ def test_the_shops_own_strips_are_measured_but_do_not_decide(tmp_path):
     result = study(ratings, strips=tmp_path / "strips.csv")
     assert result.strips[-1].kind == "own"
     assert result.strips[-1].over_rival.low > 0
-    assert result.saving == study(ratings).saving
+    assert result.saving == planted.saving
+
+
+def test_baselines_and_models_that_learn_nothing_from_others_are_rivals():
+    core = dense_core(shop())
+    context = Context(recommenders=(Alphabetical(), strips.ItemKNN()), baselines=(Shuffled(),))
+    added, _ = teams_strips(shop(), core, context, ShoppingSettings())
+    assert [strip.kind for strip in added] == ["simple", "simple", "cf"]
 
 
 def test_the_users_own_shop(planted):

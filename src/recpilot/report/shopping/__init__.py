@@ -1,5 +1,7 @@
 """The shopping study's answer, and what every run shows."""
 
+from collections.abc import Callable
+
 from recpilot.decision.shopping import ShoppingResult
 from recpilot.report.blocks import Block, Chart, Section, Series, Table, percent, percent_range
 from recpilot.report.shopping import extras, wording
@@ -15,6 +17,7 @@ from recpilot.report.shopping.wording import (
     name,
     share,
 )
+from recpilot.shop.browsing import Browsing
 from recpilot.studies.shopping.result import Benefit
 
 __all__ = ["HINTS", "QUESTION", "REASONS", "SKIPS", "complete", "section"]
@@ -79,13 +82,14 @@ def _blocks(result: ShoppingResult) -> list[Block]:
         return [
             f"Shoppers did best to ignore every strip that was tried: {names}.",
             _checks(result),
+            *_visits(result),
         ]
     found: list[Block] = [
         extras.strips_chart(
             result.strips,
             result.target,
-            "Each strip is on the shelf order that suits it best. Shoppers ignore a strip that "
-            "does not pay, and it then saves exactly nothing.",
+            "Each strip is on the shelf order that suits it best. The best simple store is "
+            "chosen on other shoppers, so a simple strip can lie a little above or below nothing.",
         ),
         Table(
             "Every strip",
@@ -109,6 +113,7 @@ def _blocks(result: ShoppingResult) -> list[Block]:
             "The last column is the share of opened products that came from the strip.",
         ),
         _checks(result),
+        *_visits(result),
     ]
     if len(result.goals) > 1:
         found.append(_goals(result))
@@ -136,13 +141,62 @@ def _checks(result: ShoppingResult) -> Table:
     )
 
 
+def _visits(result: ShoppingResult) -> list[Block]:
+    setup, visits = result.setup, result.visits
+    trust = "Trust in a strip is tuned, since only a live test can show it."
+    if setup.trust is not None:
+        trust = f"Trust in a strip is {share(setup.trust)}, as fitted to the live test's clicks."
+    if visits is None:
+        return [
+            "The data holds no product views in order, so these shoppers could not be fitted to "
+            f"real visits, or compared with them. {trust}"
+        ]
+    rows: dict[str, Callable[[Browsing], str]] = {
+        "Visits": lambda one: f"{one.visits:,}",
+        "Median views": lambda one: f"{one.median_views:g}",
+        "Steps within a category": lambda one: share(one.within_category),
+        "Visits of one view": lambda one: share(one.single_views),
+        "Views that a tenth of visits pass": lambda one: f"{one.long_views:.0f}",
+        "Time on a page": lambda one: duration(one.page_seconds) if one.page_seconds else "–",
+    }
+    fitted = "The goals are those of the settings, and were not fitted."
+    if setup.matches:
+        fitted = (
+            f"Fitted to the earlier visits: shoppers want {setup.matches:.1f} matches on average, "
+            f"and change category after {share(setup.restlessness)} of products."
+        )
+    clock = "" if visits.earlier.page_seconds else " The log does not show the time on a page."
+    alike = all(check.passed for check in result.checks if check.code == "real_visits")
+    later = (
+        f"Real, last {visits.later_days:.0f} days"
+        if (visits.later_days or 0) > 1.5
+        else "Real, later"
+    )
+    return [
+        Table(
+            f"The simulated visits are {'like' if alike else 'unlike'} the later real ones",
+            ("", "Real, earlier", later, "Simulated"),
+            [
+                (title, *map(cell, (visits.earlier, visits.later, visits.simulated)))
+                for title, cell in rows.items()
+            ],
+            f"{fitted}{clock} No log shows what people came for. {trust} The check is on the "
+            "median views and the steps within a category, in the store without a strip.",
+        )
+    ]
+
+
 def _goals(result: ShoppingResult) -> Chart:
     best = max(result.goals, key=lambda goal: goal.saving.estimate)
+    losing = [goal.condition for goal in result.goals if goal.saving.high < 0]
+    title = "The saving is not sure for any kind of goal"
+    if best.saving.low > 0:
+        title = f"The strip saves most on {best.condition} goals"
+    elif losing:
+        title = f"The strip loses time on {' and '.join(losing)} goals"
     names = [capital(goal.condition) for goal in result.goals]
     return Chart(
-        f"The strip saves most on {best.condition} goals"
-        if best.saving.low > 0
-        else "The saving is not sure for any kind of goal",
+        title,
         "Goal",
         "Time saved over the best simple store",
         [Series("Saving", names, [goal.saving for goal in result.goals])],

@@ -49,20 +49,19 @@ def blocks(result: ShoppingResult, extras: Extras) -> list[Block]:
 
 
 def strips_chart(rows: Sequence[StripRow], target: float, caption: str, lead: str = "") -> Chart:
-    rows = sorted(rows[1:], key=lambda row: -row.over_no_strip.estimate)
-    best = rows[0]
-    title = f"{name(best.strip)} saves the most: {percent(best.over_no_strip.estimate)}"
-    if best.over_no_strip.low <= 0:
-        title = "none of the strips surely saves time"
-    series = Series("Saving", [label(r.strip) for r in rows], [r.over_no_strip for r in rows])
+    """Over the rival store, since that is what the target is for."""
+    rows = sorted(rows, key=lambda row: -row.over_rival.estimate)
+    best = next(row for row in rows if row.kind in ("cf", "personal"))
+    title = (
+        f"{name(best.strip)} saves the most of the CF strips: {percent(best.over_rival.estimate)}"
+    )
+    if all(row.over_rival.high < 0 for row in rows if row.kind in ("cf", "personal")):
+        title = "every CF strip is slower than the best simple store"
+    elif best.over_rival.low <= 0:
+        title = "no CF strip surely beats the best simple store"
+    series = Series("Saving", [label(r.strip) for r in rows], [r.over_rival for r in rows])
     return Chart(
-        capital(lead + title),
-        "Strip",
-        "Time saved over the store with no strip",
-        [series],
-        caption,
-        percent=True,
-        target=target,
+        capital(lead + title), "Strip", _SAVED, [series], caption, percent=True, target=target
     )
 
 

@@ -12,6 +12,8 @@ _STRIPS = {
     "best_unopened": "a strip of the best liked not yet opened",
     "best_lately": "a strip of the best liked lately",
     "same_category": "a strip of the best liked in the same categories",
+    "similar_text": "a strip of similar text",
+    "alike": "a strip of the same {}",
     "pearson": "a Pearson strip",
     "shrunk_pearson": "a shrunk Pearson strip",
     "co_occurrence": "a co-occurrence strip",
@@ -26,21 +28,34 @@ _SHELVES = {
     "unsorted": "unsorted shelves",
 }
 REASONS: dict[str, Sentence] = {
+    "real_visits": lambda facts, _: (
+        "But the simulated shoppers do not browse like the real ones: a median of {:g} views a "
+        "visit against {:g}, and {} of steps within a category against {}. More such data would "
+        "not mend that. Go by the test on real visits, or by a live test."
+    ).format(*facts["median_views"], *map(share, facts["within_category"])),
     "placebo": "A strip of random products saves time too, so a saving need not come from the "
-    "recommendations.",
+    "recommendations. More data would not mend that, but a live test would.",
     "precision": "The interval allows both a useful saving and none. About {needed:,.0f} shoppers "
     "as active as these {shoppers:,} would narrow it enough.",
     "no_control": "The paper protocol has no positive control, so it cannot rule a saving out.",
-    "control": "But the data is too thin to show even a strong effect, so a real saving could have "
-    "been missed. It needs users with more items each, or a live test.",
-    "filled_in": lambda facts, _: (
-        (
-            "The saving falls short of the target"
-            if facts["claimed"] == "helps"
-            else "A saving appears"
+    "control": lambda facts, _: (
+        "But the data is too thin to show even a strong effect, so a real saving could have been "
+        "missed. "
+        + (
+            f"About {facts['depth']} times the items from each user would tell."
+            if facts["depth"]
+            else "More items from each user are unlikely to mend that, but a live test would."
         )
-        + " when a model fills in the products that shoppers never rated. Ratings of products "
-        "picked at random, or a live test, would settle it."
+    ),
+    "filled_in": lambda facts, result: (
+        ("It falls short of the target" if facts["claimed"] == "helps" else "A saving appears")
+        + " when a model fills in the products that shoppers never rated: "
+        + f"{percent_range(result.filled_saving)}. "
+        + (
+            f"About {facts['needed']:,} shoppers as active as these would settle it."
+            if facts["needed"]
+            else "More ratings of this kind would not settle it, but a live test would."
+        )
     ),
 }
 SKIPS: dict[str, Sentence] = {
@@ -93,8 +108,8 @@ def duration(seconds: float) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def share(fraction: float) -> str:
-    return f"{fraction:.0%}"
+def share(fraction: float | None) -> str:
+    return "–" if fraction is None else f"{fraction:.0%}"
 
 
 def finding(result: ShoppingResult, rival: str) -> str:
@@ -102,7 +117,7 @@ def finding(result: ShoppingResult, rival: str) -> str:
     if saving.low == saving.high == 0:
         return f"shoppers do best to ignore {result.strip}, so it saves nothing over {rival}"
     if saving.estimate < 0:
-        return f"{result.strip} is no quicker than {rival}. Its saving is {percent_range(saving)}"
+        return f"{result.strip} takes {percent_range(saving.mirrored())} more time than {rival}"
     return f"{result.strip} saves {percent_range(saving)} of shopping time over {rival}"
 
 
@@ -110,7 +125,12 @@ def method(result: ShoppingResult, protocol: str) -> list[str]:
     setup, costs = result.setup, result.setup.costs
     liked = "interacted with it" if setup.like is None else f"rated it {setup.like:g} or more"
     goals = "; ".join(f"{goal}, {count} matches" for goal, count in setup.goals.items())
+    if setup.matches:
+        goals = f"anything that they like, {setup.matches:.1f} matches on average"
     pages = f" A further page of {setup.page_size} costs {costs.page:g} s." * bool(setup.page_size)
+    use = (
+        "use the strip only as far as it pays" if setup.trust is None else "trust all strips alike"
+    )
     paragraphs = [
         f"The store holds the {setup.products:,} most rated products, which have "
         f"{share(setup.coverage)} of all ratings. Their {setup.users:,} most active users have "
@@ -124,8 +144,8 @@ def method(result: ShoppingResult, protocol: str) -> list[str]:
         f"In all, {result.product_views:,} product views were simulated.",
         protocol,
         "This is a simulation of time, and no promise of revenue. It assumes that shoppers want "
-        "what they liked, learn nothing from a product's thumbnail, and use the strip only as far "
-        "as it pays. Light users and rarely rated products are not in it.",
+        f"what they liked, learn nothing from a product's thumbnail, and {use}. Light users "
+        "and rarely rated products are not in it.",
     ]
     if result.own_strips_coverage is not None:
         paragraphs.append(

@@ -11,17 +11,10 @@ from recpilot.shop.optimizer import tune
 from recpilot.shop.unrated import as_if_all_rated
 from recpilot.stats.intervals import Interval, mean_interval
 from recpilot.stats.verdicts import helps
+from recpilot.studies.shopping.cohort import TRIPS, Cohort, Tuned, best_of
 from recpilot.studies.shopping.result import Extras, Habit, Saving, SizePoint
 from recpilot.studies.shopping.scenario import FEWEST_SHOPPERS, Scenario
-from recpilot.studies.shopping.trip_times import (
-    TRIPS,
-    Cohort,
-    Entry,
-    TripTimes,
-    Tuned,
-    best_of,
-    simulate,
-)
+from recpilot.studies.shopping.trip_times import Entry, TripTimes, simulate
 from recpilot.studies.study import Context
 
 REVEALED = 0.25  # the share of a shopper's ratings that the personalised strip may use

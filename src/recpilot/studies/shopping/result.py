@@ -4,6 +4,7 @@ from typing import Literal
 
 from recpilot.arrays import Floats
 from recpilot.frozen import Frozen
+from recpilot.shop.browsing import Browsing
 from recpilot.shop.options import Costs, Sort
 from recpilot.stats.intervals import Interval
 from recpilot.studies.study import Records, StudyResult
@@ -25,6 +26,19 @@ class Setup(Frozen):
     strip_length: int
     page_size: int | None
     splits: int
+    # Fitted to logs, where they allow it.
+    matches: float | None = None  # that end a trip, on average
+    restlessness: float | None = None  # the chance of changing category after a product
+    trust: float | None = None
+
+
+class VisitComparison(Frozen):
+    """The shoppers are fitted to the earlier visits, and the check is against the later ones."""
+
+    earlier: Browsing
+    later: Browsing
+    later_days: float | None
+    simulated: Browsing  # in the store without a strip
 
 
 class StripRow(Frozen):
@@ -126,6 +140,8 @@ class ShoppingFigures(StudyResult):
     shoppers: tuple[ShopperRow, ...]
     filled_saving: Interval | None = None  # with unrated products filled in by a model
     control_saving: Interval | None = None  # with planted taste
+    depth_needed: int | None = None  # times the items a user at which a failed control would pass
+    visits: VisitComparison | None = None
     strips: tuple[StripRow, ...] = ()
     own_strips_coverage: float | None = None  # the share of products that have one of --strips
     goals: tuple[Saving, ...] = ()

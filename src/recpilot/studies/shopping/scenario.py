@@ -14,13 +14,15 @@ from recpilot.errors import UnsuitableDataError
 from recpilot.frozen import Frozen
 from recpilot.seeds import stream
 from recpilot.shop.core import DenseCore
-from recpilot.shop.goals import Demand, demand
+from recpilot.shop.goals import Demand, Habits, demand
 from recpilot.shop.options import Costs, Evolution, Goal, Sort
 from recpilot.shop.store import Menu
 from recpilot.shop.strips import Strip
 from recpilot.studies.shopping.result import Setup
 
 __all__ = ["Costs", "Evolution", "Goal", "ShoppingSettings"]
+
+FILES = "strips", "live_test"  # the settings that name one
 
 
 class ShoppingSettings(Frozen):
@@ -29,6 +31,9 @@ class ShoppingSettings(Frozen):
     full: bool = Field(False, description="Also run the experiments that follow the verdict.")
     strips: Path | None = Field(
         None, description="The shop's own strips: a file of item, recommended item, rank."
+    )
+    live_test: Path | None = Field(
+        None, description="A live test's log of impressions and clicks on a strip, to fit trust."
     )
     costs: Costs = Field(default_factory=Costs, description="Seconds for each action.")
     goals: tuple[Goal, ...] = Field(
@@ -65,6 +70,9 @@ class ShoppingSettings(Frozen):
         tuple(range(0, 71, 10)), description="Levels of sort noise in the paper protocol."
     )
 
+    def files(self) -> dict[str, Path]:
+        return {name: path for name in FILES if (path := getattr(self, name))}
+
 
 FEWEST_SHOPPERS = 40  # for the default protocol, which cuts them into four folds
 
@@ -81,6 +89,8 @@ class Scenario:
     seed: int
     revealed: Bools | None = None  # ratings that shoppers have given the store, so do not look for
     training_users: int | None = None  # the most users behind the CF strips
+    habits: Habits | None = None  # these two are fitted to logs
+    trust: float | None = None
 
     @classmethod
     def of(
@@ -100,13 +110,23 @@ class Scenario:
     def varied(self, **changes: Any) -> "Scenario":
         """With other fields, and the demand that follows from them."""
         scenario = replace(self, **changes)
-        wants = demand(scenario.liked, scenario.menu, scenario.settings.goals, scenario.revealed)
+        wants = demand(
+            scenario.liked,
+            scenario.menu,
+            scenario.settings.goals,
+            scenario.revealed,
+            scenario.habits,
+        )
         return replace(scenario, demand=wants)
 
     def with_settings(self, **changes: object) -> "Scenario":
         return self.varied(settings=self.settings.model_copy(update=changes))
 
     def with_goals_times(self, factor: float) -> "Scenario":
+        if self.habits:
+            return self.varied(
+                habits=self.habits._replace(matches=max(self.habits.matches * factor, 1))
+            )
         goals = tuple(
             goal.model_copy(update={"count": max(1, round(count * factor))})
             for goal, count in zip(self.settings.goals, self.demand.counts, strict=True)
@@ -170,4 +190,6 @@ class Scenario:
             strip_length=settings.strip_length,
             page_size=settings.page_size,
             splits=splits,
+            trust=self.trust,
+            **(self.habits._asdict() if self.habits else {}),
         )
