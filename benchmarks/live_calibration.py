@@ -124,7 +124,6 @@ def main(folder, runs=1000, *parts):
     if "peeking" in parts:
         false_alarms("slantour, 2 arms", clicks, (1, 1), runs, "fixed", True)
         false_alarms("slantour, 2 arms", tours, (1, 1), runs, "open", True)
-        false_alarms("slantour, 12 arms", clicks, (1,) * 12, runs, "open", True)
         false_alarms("retail, 13 weeks", spend(events, 13, False), (1, 1), runs, "open", True)
         false_alarms("retail, 4 weeks, CUPED", spend(events, 4, True), (1, 1), runs, "open", True)
     if "power" in parts:

@@ -69,11 +69,12 @@ def analyze(
     target: float | None = None,
     interleaved: bool = False,
     assessment: Assessment | str | Path | None = None,
+    test: int | None = None,
     **reader: Any,
 ) -> Analysis:
     """What a live test shows. See the result's `experiment`.
 
-    `log` is a file or a table, with a row a person or a row an event.
+    `log` is a file or a table, with a row a person or a row an event, or the database of `serve`.
     The first of `metrics` decides. `assessment` is what `assess` returned or saved. The other
     keywords are the flags of `recpilot analyze`, such as `arm_column` and `before_column`.
     """
@@ -89,7 +90,7 @@ def analyze(
     if assessed and not isinstance(worth, Worth):
         raise InputError("--from: these results have no worth. Assess with prices or --revenue.")
     metrics = [metrics] if isinstance(metrics, str) else metrics
-    read = read_test_log(log, metrics, interleaved, **reader)
+    read = read_test_log(log, metrics, interleaved, test, **reader)
     found = experiment.in_words(decide(measure(read, settings)))
     headline, next_step = experiment.advice(found)
     advice = Advice(decision=found.decision, headline=headline, next_step=next_step)

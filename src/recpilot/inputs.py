@@ -47,7 +47,15 @@ def read_ratings(source: Any, items: Any = None, **options: Any) -> Ratings:
 
 
 def read_test_log(
-    source: Any, metrics: Sequence[str], interleaved: bool, **options: Any
+    source: Any, metrics: Sequence[str], interleaved: bool, test: int | None, **options: Any
 ) -> ExperimentLog:
-    """The log of a live test, from a file or a table."""
+    """The log of a live test, from a file, a table or the database of `serve`."""
+    if isinstance(source, str | Path) and is_pilot_database(str(source)):
+        if given := [*(n for n, value in options.items() if value), *["interleaved"] * interleaved]:
+            raise InputError(f"A database describes itself, so it takes no {', '.join(given)}.")
+        from recpilot.service.experiment_log import read_test
+
+        return read_test(str(source), test, metrics)
+    if test is not None:
+        raise InputError("--test chooses among the tests in a database of recpilot serve.")
     return read_experiment_log(source, metrics, interleaved, **options)

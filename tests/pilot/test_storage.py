@@ -12,6 +12,7 @@ from alembic.migration import MigrationContext
 from pilot.harness import catalog_of, emptied, take_part
 from sqlalchemy import inspect, text
 
+from recpilot import analyze
 from recpilot.data.building import build_ratings
 from recpilot.data.generating import generate
 from recpilot.errors import InputError
@@ -80,6 +81,16 @@ def test_a_version_3_database_opens(database):
         assert (events.users.tolist(), events.kinds.tolist()) == ([0, -1, 1], [3, 1, 2])
         assert (events.prices[0], events.quantities[0], events.times[2]) == (2.5, 3, 1000)
         assert len(set(events.visits.tolist())) == 3
+
+
+def test_a_version_4_database_opens(database):
+    restore(database, 4).dispose()
+    with closing(open_pilot(database)) as pilot:
+        assert pilot.test.arms_for("u0", "home") == ("with_cf",)
+        assert len(pilot.live.state.models.systems) == 2
+    found = analyze(database).experiment
+    assert found.arms == {"without_cf": 2, "with_cf": 6}
+    assert [(e.control_mean, e.arm_mean) for e in found.effects] == [(1, 2), (1, 1), (1, 1)]
 
 
 def test_a_later_version_is_refused(database, start):

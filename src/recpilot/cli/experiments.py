@@ -56,7 +56,9 @@ def plan(
 
 @with_log_flags
 def analyze(
-    log: Annotated[str, typer.Argument(help="A row a person or an event.")],
+    log: Annotated[
+        str, typer.Argument(help="A row a person or an event, or the database of recpilot serve.")
+    ],
     reader: dict[str, Any],
     control: Annotated[str | None, flag("The arm that the others must beat.", "NAME")] = None,
     metric: Annotated[
@@ -81,6 +83,9 @@ def analyze(
         Path | None,
         typer.Option("--from", metavar="FILE", help="The assessment's results.json, to compare."),
     ] = None,
+    test: Annotated[
+        int | None, flag("Which of a database's tests, from 1. Default: the latest.")
+    ] = None,
     out: Out = None,
     json: Json = False,
 ) -> None:
@@ -101,6 +106,7 @@ def analyze(
         interleaved=interleaved,
         target=target,
         assessment=assessment,
+        test=test,
         **reader,
     )
     present(result, folder, json)

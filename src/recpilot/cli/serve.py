@@ -4,17 +4,18 @@ import signal
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import recpilot
 from recpilot.cli.options import Items, OwnModels, with_catalog_flags, with_reader_flags
 from recpilot.cli.running import load_recommender, say
 from recpilot.errors import InputError
 
 if TYPE_CHECKING:
     from recpilot.pilot.study import Pilot
-    from recpilot.service.models import Lineup
+    from recpilot.service.models import Lineup, Systems
     from recpilot.web.keys import Keys
 
 Config = Annotated[
@@ -41,6 +42,14 @@ def serve(
             "--from", metavar="FILE", help="A results.json, whose advised systems to serve."
         ),
     ] = None,
+    experiment: Annotated[
+        Literal["ab", "interleave"] | None,
+        typer.Option(help="Test the system with CF against the one without."),
+    ] = None,
+    metric: Annotated[
+        Literal["revenue", "conversion", "click_rate"] | None,
+        typer.Option(help="What decides an A/B test. Default: the first that the data shows."),
+    ] = None,
     recommender: OwnModels = None,
     config: Config = None,
     database: Annotated[
@@ -64,19 +73,28 @@ def serve(
     from recpilot.pilot.study import open_pilot
     from recpilot.reading.catalog import read_catalog
     from recpilot.reading.ratings import read_ratings
+    from recpilot.service.live_test import Proposal
     from recpilot.service.settings import read_settings
     from recpilot.web import app
     from recpilot.web.site import parse_public_url
 
     public = None if public_url is None else parse_public_url(public_url)
     settings = read_settings(config) if config else None
-    lineup = _lineup(results, recommender or []) if results else None
+    if metric and not experiment:
+        raise InputError("--metric is for --experiment ab.")
+    assessed = recpilot.load_results(results) if results else None
+    own = [load_recommender(name) for name in recommender or ()]
     existing = catalog = None
     if ratings:
         existing = read_ratings(ratings, items, **reader)
         catalog = existing.catalog
     elif items:
         catalog = read_catalog(items, **reader)
+    if experiment and existing and not assessed:
+        say("Assessing the data, to find the two systems. --from results.json would spare that.")
+        assessed = recpilot.assess(existing, studies=["placements"], recommenders=own)
+    lineup = _lineup(assessed, own) if assessed or own else None
+    proposal = experiment and Proposal(experiment, metric, _arms(assessed), insists=bool(results))
     with (
         app.listen(host, port) as listener,
         closing(
@@ -87,6 +105,7 @@ def serve(
                 existing,
                 replace_ratings=replace_ratings,
                 lineup=lineup,
+                proposal=proposal,
             )
         ) as pilot,
     ):
@@ -103,15 +122,19 @@ def serve(
         app.run(pilot, keys, listener, public)
 
 
-def _lineup(results: Path, references: list[str]) -> "Lineup":
+def _lineup(result: Any, own: list[Any]) -> "Lineup":
     from recpilot.decision.shipping import advised_systems, own_models
-    from recpilot.report.saving import load_results
     from recpilot.service.models import ADVISED, Lineup
 
-    result: Any = load_results(results)
+    if result is None:  # a stored test's systems may use the team's models
+        return Lineup(own=own_models(0, recommenders=own))
     systems = {(name, ADVISED): system for name, system in advised_systems(result).items()}
-    own = [load_recommender(name) for name in references]
     return Lineup(systems, own_models(result.run.seed, recommenders=own))
+
+
+def _arms(result: Any) -> "Systems":
+    tested = result.placements.tested() if result else {}
+    return {(name, arm): system for name, found in tested.items() for arm, system in found.systems}
 
 
 def _announce(pilot: "Pilot", url: str) -> "Keys":
@@ -130,6 +153,9 @@ def _announce(pilot: "Pilot", url: str) -> "Keys":
     print(
         f"Participants  {url}/\nOrganiser     {url}/organizer\nAPI           {url}/api/openapi.json"
     )
+    if test := pilot.test:
+        status = f"stopped, serving {test.serving}" if test.serving else f"running, {test.design}"
+        print(f"Live test     {url}/organizer/test ({status})")
     places = [f"RECPILOT_{n.upper()}" if from_environment(n) else str(file) for n in keys._fields]
     print(f"Secrets       {' and '.join(dict.fromkeys(places))}")
     if sys.stdout.isatty():  # logs get passed around

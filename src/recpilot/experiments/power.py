@@ -161,10 +161,10 @@ def _clicks_each(seen: Traffic, rate: float) -> Floats:
 def _clicks(seen: Traffic, lift: float, rate: float) -> Floats:
     """A person's clicks are Poisson, at a rate of their own for each visit."""
     between = _CLICKERS_SPREAD * seen.visits_square * (1 + (1 + lift) ** 2)
-    return 2 * ((2 + lift) / _clicks_each(seen, rate) + between) / lift**2
+    return np.asarray(2 * ((2 + lift) / _clicks_each(seen, rate) + between) / lift**2)
 
 
 def _interleaved(seen: Traffic, lift: float, rate: float) -> Floats:
     """Everyone sees half of either list, so how readily they click all but cancels out."""
     between = (1 + _CLICKERS_SPREAD) * seen.visits_square
-    return 2 * (2 + lift) / (_clicks_each(seen, rate) * lift**2) + between
+    return np.asarray(2 * (2 + lift) / (_clicks_each(seen, rate) * lift**2) + between)

@@ -17,6 +17,7 @@ from recpilot.pilot.records import Answer, Group, Participant, Records
 from recpilot.pilot.reporting import Report, make_report
 from recpilot.pilot.search import SearchIndex
 from recpilot.service import database, schema
+from recpilot.service.live_test import Proposal
 from recpilot.service.models import Lineup
 from recpilot.service.service import NotYoursError, Service
 from recpilot.service.settings import PilotSettings
@@ -198,15 +199,16 @@ def open_pilot(
     *,
     replace_ratings: bool = False,
     lineup: Lineup | None = None,
+    proposal: Proposal | None = None,
 ) -> Pilot:
     """With no arguments, the generated example, which has a database of its own."""
-    if all(given is None for given in (source, settings, catalog, ratings, lineup)):
+    if all(given is None for given in (source, settings, catalog, ratings, lineup, proposal)):
         return _open_example()
     url = database.locate(STUDY_FILE if source is None else source)
     file = database.file_of(url)
     if catalog is None and ratings is None and file and not file.exists():
         raise InputError(f"There is no study in {file}. Start one with --items or --ratings.")
-    return Pilot(url, settings, catalog, ratings, lineup, replace_ratings=replace_ratings)
+    return Pilot(url, settings, catalog, ratings, lineup, proposal, replace_ratings=replace_ratings)
 
 
 def _open_example() -> Pilot:

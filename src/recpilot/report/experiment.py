@@ -97,7 +97,9 @@ def _number(value: float) -> str:
 def _mean(metric: str, value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:.2%}" if metric in (CONVERSION, CLICK_RATE) else _number(value)
+    if metric == CONVERSION:  # allowing for the past can push a share over its bounds
+        return f"{min(max(value, 0), 1):.2%}"
+    return f"{value:.2%}" if metric == CLICK_RATE and value <= 1 else _number(value)
 
 
 def _of_metric(test: Experiment, metric: str) -> Section:

@@ -86,6 +86,20 @@ def connect(url: URL, *, read_only: bool = False) -> Engine:
     return engine
 
 
+@contextmanager
+def reading(source: str) -> Iterator[Connection]:
+    """A study's database as it stands, whether or not a server is writing to it."""
+    url = locate(source)
+    engine = connect(url, read_only=True)
+    try:
+        with explained(url), engine.connect() as connection:
+            if version_of(connection) is None:
+                raise InputError(f"There is no pilot study in {describe(url)}.")
+            yield connection
+    finally:
+        engine.dispose()
+
+
 def _begin(connection: Connection) -> None:
     """SQLite waits for the write lock only at the start, and not after a read."""
     writes = connection.get_execution_options().get("writes")

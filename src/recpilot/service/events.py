@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from recpilot.arrays import Array
 from recpilot.data.building import Numbered
 from recpilot.data.events import COLUMNS, Events, Kind
 from recpilot.data.ids import UNKNOWN, Ids
 from recpilot.service import schema
+from recpilot.service.store import insert_new
 
 _ROWS_AT_ONCE = 20_000
 _NAMES = {kind: kind.name.lower() for kind in Kind}
@@ -46,8 +46,7 @@ def visit_number(visit: str | None, origin: str = "api") -> int:
 
 def insert_events(connection: Connection, events: Sequence[Event]) -> list[Event]:
     """It returns those that are new: all but the ones whose key their person has used before."""
-    dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
-    insert = dialect.insert(schema.events).on_conflict_do_nothing()
+    insert = insert_new(connection, schema.events)
     insert = insert.returning(*schema.events.c[("number", *Event._fields)])
     rows = [event._asdict() | {"kind": _NAMES[event.kind], "origin": "api"} for event in events]
     stored = sorted(connection.execute(insert, rows)) if rows else []

@@ -85,15 +85,10 @@ def _clicks(connection: Connection) -> Ratings | None:
 
 def read_pilot(source: str, *where: ColumnElement[bool]) -> Ratings:
     """The study's ratings, or else its events, with its catalogue. The server may be running."""
-    url = database.locate(source)
-    engine = database.connect(url, read_only=True)
-    try:
-        with database.explained(url), engine.connect() as connection:
-            if database.version_of(connection) is None:
-                raise InputError(f"There is no pilot study in {database.describe(url)}.")
-            ratings = load_ratings(connection, *where) or (None if where else _clicks(connection))
-    finally:
-        engine.dispose()
+    with database.reading(source) as connection:
+        ratings = load_ratings(connection, *where) or (None if where else _clicks(connection))
     if ratings is None:
-        raise InputError(f"The study in {database.describe(url)} has no ratings yet.")
+        raise InputError(
+            f"The study in {database.describe(database.locate(source))} has no ratings yet."
+        )
     return ratings

@@ -71,6 +71,41 @@ events = Table(
     Column("origin", Text, nullable=False),  # "api" or "file"
     UniqueConstraint("person", "key", name="pilot_events_once"),
 )
+tests = Table(
+    "pilot_tests",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("design", Text, nullable=False),  # "ab" or "interleave"
+    Column("metric", Text, nullable=False),  # the one that decides
+    Column("systems", JSON, nullable=False),  # by placement, then by arm
+    Column("salt", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("stopped_at", Double),
+    Column("serving", Text),  # the arm that everybody gets once it has stopped
+)
+# An arm is 0 without CF, 1 with it, and -1 for both.
+lists = Table(
+    "pilot_lists",
+    metadata,
+    Column("list_id", Text, primary_key=True),
+    Column("test", Integer, nullable=False),
+    Column("person", Text, nullable=False, index=True),
+    Column("placement", Text, nullable=False),
+    Column("arm", Integer, nullable=False),
+    Column("teams", JSON, nullable=False),  # its items in order, each with the arm that picked it
+    Column("at", Double, nullable=False),
+)
+responses = Table(
+    "pilot_responses",
+    metadata,
+    Column("list_id", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),  # "impression", "click" or "purchase"
+    Column("item", Text, primary_key=True),  # empty for an impression, which is of the whole list
+    Column("test", Integer, nullable=False),
+    Column("person", Text, nullable=False, index=True),
+    Column("arm", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+)
 unseen = Table(
     "pilot_unseen",
     metadata,

@@ -16,6 +16,14 @@ from recpilot.service.events import Event, insert_events, load_events
 from recpilot.service.importing import launch
 from recpilot.service.lease import lease_on
 from recpilot.service.live import LiveModels
+from recpilot.service.live_test import (
+    LiveTest,
+    Proposal,
+    Reaction,
+    ServedList,
+    insert_reactions,
+    open_test,
+)
 from recpilot.service.models import Lineup
 from recpilot.service.ranking import Ranker
 from recpilot.service.settings import PilotSettings
@@ -34,6 +42,7 @@ class Service:
         catalog: Catalog | None = None,
         ratings: Ratings | None = None,
         lineup: Lineup | None = None,
+        proposal: Proposal | None = None,
         **options: bool,
     ) -> None:
         """The options are those of `launch`."""
@@ -53,9 +62,12 @@ class Service:
                 self.catalog = CatalogIndex(catalog := loading.load_catalog(connection), anchors)
                 stored = loading.load_ratings(connection), load_events(connection)
                 self._participants = set(connection.scalars(select(schema.participants.c.person)))
+                systems, own = lineup or Lineup()
+                self.test = open_test(connection, proposal, list(systems.values()))
                 lease.record(connection)
+            lineup = Lineup({**systems, **(self.test.parsed() if self.test else {})}, own)
             described = None if facts.get("catalog_follows_file") else catalog
-            self.live = LiveModels(*stored, described, self.settings, lineup or Lineup())
+            self.live = LiveModels(*stored, described, self.settings, lineup)
             opened.callback(self.live.close)
             self.store = Repository(engine, lease, facts["study"])
             opened.callback(self.store.close)
@@ -86,18 +98,42 @@ class Service:
                 self.live.add(person, cells)
         return len(stored)
 
-    def add_events(self, events: Sequence[Event]) -> int:
-        """Store an application's events, all or none. It returns how many were new."""
+    def add_events(self, events: Sequence[Event], reactions: Sequence[Reaction] = ()) -> int:
+        """Store an application's events, all or none. It returns how many were new.
+
+        `reactions` are those of them that name a list, and the impressions, which are no events.
+        """
         self._check([(event.person, event.mode, []) for event in events])
         with self._writing:
             with self.store.transaction() as connection:
+                impressions = insert_reactions(connection, reactions) if reactions else 0
                 stored = insert_events(connection, events)
             people: dict[str, list[Event]] = {}
             for event in stored:
                 people.setdefault(event.person, []).append(event)
             for person, own in people.items():
                 self.live.add(person, {}, own)
-        return len(stored)
+        return len(stored) + impressions
+
+    def record_lists(self, served: Sequence[ServedList]) -> None:
+        with self._writing, self.store.transaction() as connection:
+            connection.execute(schema.lists.insert(), [own._asdict() for own in served])
+
+    def stop_test(self, number: str, serving: str) -> None:
+        """Serve one arm to everybody. The number keeps a stale page from ending a later test."""
+        with self._writing:
+            if self.test and str(self.test.number) == number:
+                self._set_test(self.test.stopped(serving))
+
+    def repeat_test(self, number: str) -> None:
+        with self._writing:
+            if self.test and str(self.test.number) == number and self.test.serving:
+                self._set_test(self.test.again())
+
+    def _set_test(self, test: LiveTest) -> None:
+        with self.store.transaction() as connection:
+            test.store(connection)
+        self.test = test
 
     def _check(self, entries: Sequence[tuple[str, str, list[float]]]) -> None:
         for place, (person, mode, ratings) in enumerate(entries, 1):
@@ -109,7 +145,7 @@ class Service:
                 raise InputError(f"{entry}{error}") from None
 
     def forget(self, user: str) -> None:
-        """Delete the ratings and events of an application's user."""
+        """Delete all that is stored of an application's user."""
         self.refuse_participant(user)
         self._erase(user, participant=False)
 

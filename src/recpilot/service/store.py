@@ -30,12 +30,20 @@ def upsert(
     connection: Connection, table: Table, where: ColumnElement[bool] | None = None, **instead: Any
 ) -> Any:
     """An insert that replaces the row with the same key, if that row meets `where`."""
-    dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
-    insert = dialect.insert(table)
+    insert = _insert(connection, table)
     values = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key} | instead
     if not values:
         return insert.on_conflict_do_nothing()
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values, where=where)
+
+
+def insert_new(connection: Connection, table: Table) -> Any:
+    """An insert that passes over rows whose key is taken."""
+    return _insert(connection, table).on_conflict_do_nothing()
+
+
+def _insert(connection: Connection, table: Table) -> Any:
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
 
 
 def participant_prefix(study: str) -> str:

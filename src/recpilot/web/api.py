@@ -3,6 +3,7 @@
 Lists are made on the event loop: that takes less time than handing them to a thread.
 """
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -18,9 +19,10 @@ from recpilot.data.events import Kind
 from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
 from recpilot.service.events import Event
+from recpilot.service.live_test import Reaction
 from recpilot.service.models import ADVISED, MOST_SIMILAR
 from recpilot.service.ranking import ListEntry, ListQuery, source_of
-from recpilot.service.store import Rating
+from recpilot.service.store import Rating, hashed
 from recpilot.web import schemas
 from recpilot.web.site import Site, site_of
 
@@ -40,6 +42,7 @@ _KEYED: dict[str, Any] = {
     "responses": {s: {"model": schemas.Problem, "description": d} for s, d in _REFUSALS.items()},
 }
 _KINDS = {"click": Kind.VIEW, "view": Kind.VIEW, "cart": Kind.CART, "purchase": Kind.PURCHASE}
+_REACTIONS: dict[str, Any] = {"impression": "impression", "purchase": "purchase"}
 _QUERY = [
     {"name": name, "in": "query", "schema": schema}
     for name, schema in schemas.UserQuery.model_json_schema()["properties"].items()
@@ -110,20 +113,24 @@ def add_events(request: Request, events: Annotated[schemas.NewEvents, Body()]) -
     """Store one click, view or order line, or a list, all or none."""
     pilot, now = site_of(request).pilot, time.time()
     first = pilot.settings.modes[0].name
-    rows = [
-        Event(
-            e.user, e.item, _KINDS[e.kind], e.mode or first, at, e.visit, e.quantity, e.price, e.id
-        )
-        for e in events
-        for at in [now if e.time is None else min(e.time, now)]
-    ]
-    return {"received": len(rows), "stored": pilot.add_events(rows)}
+    rows, reactions = [], []
+    for e in events:
+        key = e.id
+        if e.list_id is not None:
+            reactions.append(Reaction(e.list_id, e.user, _REACTIONS.get(e.kind, "click"), e.item))
+            key = key or hashed(repr((e.list_id, e.kind, e.item, e.visit)))
+        if e.kind != "impression":
+            at, mode = now if e.time is None else min(e.time, now), e.mode or first
+            rows.append(
+                Event(e.user, e.item, _KINDS[e.kind], mode, at, e.visit, e.quantity, e.price, key)
+            )
+    return {"received": len(events), "stored": pilot.add_events(rows, reactions)}
 
 
 @router.delete("/events", status_code=204, operation_id="delete_events", **_KEYED)
 @router.delete("/ratings", status_code=204, **_KEYED)
 def delete_ratings(request: Request, user: Annotated[schemas.Text, Query()]) -> None:
-    """Delete all of a user's ratings and events."""
+    """Delete all of a user's ratings and events, and their part in live tests."""
     site_of(request).pilot.forget(user)
 
 
@@ -195,10 +202,22 @@ async def _recommend(
     if asked.placement == "product" and not items:
         raise InputError("A product page's list needs the open product.")
     filters = asked.placement, items, asked.exclude, asked.category
-    question = ListQuery(asked.user, history, asked.mode, asked.n, *filters, ADVISED)
-    entries, mode, probabilities = await site.lists.ask(question)
+    test = site.pilot.test
+    arms = test.arms_for(asked.user, asked.placement) if test else ()
+    waiting = [
+        site.lists.ask(ListQuery(asked.user, history, asked.mode, asked.n, *filters, arm))
+        for arm in arms or [ADVISED]
+    ]
+    found = [await future for future in waiting]
+    (entries, mode, probabilities), marks = found[0], {}
+    if test and arms and asked.user is not None and not test.serving:
+        lists = [ranked.entries for ranked in found]
+        entries, served = test.serve(asked.user, asked.placement, lists, asked.n)
+        stored = await site.served.ask(served)
+        await asyncio.shield(stored)  # an id that was handed out must outlive a crash
+        marks = {"list_id": served.list_id, "arm": arms[0] if len(arms) == 1 else "interleaved"}
     answer = {**_listed(site.pilot, entries), "mode": mode, "mode_probabilities": probabilities}
-    return Response(to_json(answer), media_type="application/json")
+    return Response(to_json(answer | marks), media_type="application/json")
 
 
 def _listed(pilot: Pilot, entries: list[ListEntry]) -> schemas.ItemList:

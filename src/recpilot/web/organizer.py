@@ -14,6 +14,7 @@ from recpilot.pilot import findings, planning
 from recpilot.pilot.exports import EXPORTS, export, workbook
 from recpilot.pilot.reporting import Report, fingerprint
 from recpilot.pilot.study import Pilot
+from recpilot.web import experiment
 from recpilot.web.access import Form, TheSite, require_organizer
 from recpilot.web.keys import from_environment
 from recpilot.web.site import Site, address, is_loopback_name, render, same
@@ -26,6 +27,7 @@ _REPORT_POLICY = (
 
 door = APIRouter(prefix="/organizer")
 router = APIRouter(prefix="/organizer", dependencies=[Depends(require_organizer)])
+router.include_router(experiment.router)
 
 
 @door.get("/sign-in")

@@ -1,6 +1,6 @@
 """What the JSON API takes and gives. The OpenAPI description is made from these."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
@@ -47,13 +47,14 @@ NewRatings = Annotated[
 class NewEvent(Input):
     user: Id = Field(description="For someone who has not signed in, any id that stays with them")
     item: Id
-    kind: Literal["click", "view", "cart", "purchase"] = "view"
+    kind: Literal["click", "view", "cart", "purchase", "impression"] = "view"
     time: float | None = Field(None, ge=0, le=1e10, description="Seconds since 1970. Default: now")
     visit: Id | None = Field(None, description="The order or session")
     quantity: float | None = Field(None, gt=0)
     price: float | None = Field(None, ge=0, description="Of one unit")
     mode: Id | None = Field(None, description="Default: the study's first mode")
     id: Id | None = Field(None, description="An id that this user has sent before is not stored")
+    list_id: Text | None = Field(None, description="In a live test, the list that it came from")
 
 
 SeveralEvents = Annotated[list[NewEvent], Field(max_length=MOST_RATINGS)]
@@ -104,6 +105,8 @@ class ItemList(TypedDict):
 class UserList(ItemList):
     mode: str
     mode_probabilities: dict[str, float] | None
+    list_id: NotRequired[str]  # both only while the list is in a live test
+    arm: NotRequired[Literal["with_cf", "without_cf", "interleaved"]]
 
 
 class Stored(TypedDict):

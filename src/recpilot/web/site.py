@@ -1,9 +1,11 @@
 """What all pages share: the study, its address, cookies, limits and templates."""
 
+import asyncio
 import hashlib
 import hmac
 import json
 import secrets
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from ipaddress import ip_address
@@ -16,6 +18,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from recpilot.errors import InputError
 from recpilot.pilot.study import Pilot
+from recpilot.service.live_test import ServedList
 from recpilot.web.batching import Batcher
 from recpilot.web.keys import Keys
 from recpilot.web.notices import NOTICES
@@ -82,12 +85,18 @@ class Site:
         self.salt = secrets.token_hex(16)  # so that the API's key gives no private token away
         self.sessions: dict[str, float] = {}  # the organiser's, with the time at which each ends
         self.lists = Batcher(pilot.ranker.recommend_many)
+        self.served = Batcher(self._record)
         limits = pilot.settings.limits
         self.joins = TokenBucket(limits.joins_per_hour, 3600)
         self.visits = TokenBucket(limits.visits_per_minute, 60)
         self.pages = TokenBucket(limits.pages_per_minute, 60)
         self.failures = TokenBucket(limits.failures_per_minute, 60)
         self.api_calls = TokenBucket(limits.api_calls_per_second, 1)
+
+    def _record(self, served: Sequence[ServedList]) -> list[asyncio.Future[None]]:
+        """One commit for all, off the event loop."""
+        loop = asyncio.get_running_loop()
+        return [loop.run_in_executor(None, self.pilot.record_lists, served)] * len(served)
 
     def link(self, request: Request, path: str) -> str:
         """An address to pass on."""
@@ -139,6 +148,7 @@ class Site:
             "minimum": self.pilot.minimum,
             "generated": self.pilot.generated,
             "closed": self.pilot.closed,
+            "testing": self.pilot.test is not None,
             "visit": None,
             "saves": False,  # whether the tabs send the page's form
             "notice": notice,
