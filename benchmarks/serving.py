@@ -1,5 +1,6 @@
-"""Load-test `recpilot serve` on loopback with wrk: a million generated ratings, 32 connections.
+"""Load-test `recpilot serve` on loopback with wrk: a million generated rows, 32 connections.
 
+`ratings` loads the default model, and `orders` the advised systems of a shop in which CF helps.
 Requests go round 10,000 users or 10,000 different histories. The server caches no answers.
 """
 
@@ -19,7 +20,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from recpilot.data.generating import generate
+import recpilot as rp
 from recpilot.pilot.study import open_pilot
 from recpilot.service.settings import PilotSettings
 
@@ -46,16 +47,38 @@ end
 """
 
 
-def prepare() -> Path:
-    database = WORK / "study.db"
+def shop(users: int) -> rp.Ratings:
+    dials = {"taste": 0.25, "baskets": 0.25, "repeats": 0.15, "categories": 0.1}
+    return rp.generate_log(users=users, items=ITEMS, visits=2.5, lines=4, **dials)
+
+
+def prepare(kind: str) -> Path:
+    database = WORK / f"{kind}.db"
     if not database.exists():
-        ratings = generate(users=USERS, items=ITEMS, density=50 / ITEMS, modes=2, mode_effect=0.5)
-        # With no pause between refreshes, a trickle of ratings keeps one running all the time.
+        if kind == "orders":
+            settings = {"details": False}
+            rp.assess(shop(USERS), studies=["placements"], placements=settings).save(WORK / "shop")
+            ratings = shop(10 * USERS)
+        else:
+            dials = {"density": 50 / ITEMS, "modes": 2, "mode_effect": 0.5}
+            ratings = rp.generate(users=USERS, items=ITEMS, **dials)
+        # With no pause between refreshes, a trickle of events keeps one running all the time.
         limits = {"api_calls_per_second": 1_000_000}
         settings = PilotSettings.checked({"refresh_seconds": 0.001, "limits": limits})
         with closing(open_pilot(str(database), settings, ratings.catalog, ratings)):
             pass
     return database
+
+
+def shop_scenarios() -> dict[str, list[str]]:
+    rng, get = np.random.default_rng(0), "GET /api/recommendations?user=user"
+    users = [f"{get}{n:06}" for n in rng.choice(10 * USERS, USERS)]
+    carts = ["".join(f"&item=item{n:04}" for n in rng.choice(ITEMS, 3)) for _ in users]
+    return {
+        "health": ["GET /api/health"],
+        "home": users,
+        "cart": [f"{user}&placement=cart{cart}" for user, cart in zip(users, carts, strict=True)],
+    }
 
 
 def scenarios() -> dict[str, list[str]]:
@@ -78,9 +101,9 @@ def scenarios() -> dict[str, list[str]]:
 
 
 @contextmanager
-def server(database: Path) -> Iterator[httpx.Client]:
+def server(database: Path, *more: str) -> Iterator[httpx.Client]:
     recpilot = Path(sys.executable).with_name("recpilot")
-    command = [str(recpilot), "serve", "--database", str(database), "--port", "0"]
+    command = [str(recpilot), "serve", "--database", str(database), "--port", "0", *more]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = next(line.split()[2] for line in process.stdout if line.startswith("Listening"))
@@ -98,8 +121,8 @@ def refreshing(client: httpx.Client) -> Iterator[None]:
     def trickle() -> None:
         while not stop.wait(0.2):
             busy.append(client.get("api/status").json()["refreshing"])
-            rating = {"user": f"new{len(busy)}", "item": "item0001", "rating": 3}
-            client.post("api/ratings", json=rating).raise_for_status()
+            event = {"user": f"new{len(busy)}", "item": "item0001"}
+            client.post("api/events", json=event).raise_for_status()
 
     thread = threading.Thread(target=trickle)
     thread.start()
@@ -124,15 +147,17 @@ def load(url: str, lines: list[str], seconds: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["ratings", "orders"])
     parser.add_argument("--seconds", type=int, default=2, help="of one run")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     (WORK / "load.lua").write_text(LUA)
     os.environ["RECPILOT_API_KEY"] = KEY
-    requests = scenarios()
-    with server(prepare()) as client:
-        print(f"{client.get('api/status').json()['fitted_ratings']:,} ratings")
+    orders = arguments.kind == "orders"
+    requests = shop_scenarios() if orders else scenarios()
+    with server(prepare(arguments.kind), *["--from", str(WORK / "shop")] * orders) as client:
+        print(client.get("api/status").json())
         for state, background in (("idle", nullcontext()), ("refreshing", refreshing(client))):
             runs = {name: [] for name in requests}
             with background:
