@@ -22,8 +22,10 @@ def gathered(scores, seen, barred, allowed, depth):
 def test_shortlists_and_their_blend_equal_the_twin(seed, monkeypatch):
     monkeypatch.setattr(blend, "_CELLS_AT_ONCE", 150)
     rng = np.random.default_rng(seed)
-    signals, queries, width, depth, n = rng.integers(1, [5, 9, 30 + 200 * (seed % 2), 6, 8])
-    scores = rng.integers(-2, 6, (signals, queries, width)).astype(np.float32)
+    signals, queries, width, depth, n = rng.integers(1, [5, 9, 30 + 500 * (seed % 2), 6, 8])
+    scores = rng.integers(-2, 6 + 300 * (seed % 4 == 1), (signals, queries, width)).astype(
+        np.float32
+    )
     scores[rng.random(scores.shape) < 0.2] = np.nan
     seen, barred = rng.random((2, queries, width)) < [[[0.3]], [[0.1]]]
     allowed, groups = rng.random(width) < 0.8, rng.integers(0, 2, queries)

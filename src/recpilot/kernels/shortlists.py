@@ -3,30 +3,58 @@
 import numpy as np
 
 from recpilot.arrays import Bools, Floats, Ints, Sparse
-from recpilot.kernels.compiling import inlined, inner, kernel
+from recpilot.kernels.compiling import inner, kernel
 
-_SEEN, _BARRED = 1, 2
-_CHUNK = 64
-
-
-@inlined
-def _any_above(row: Floats, first: int, floor: np.float32) -> bool:
-    """With no branch and a fixed length, so that it compiles to vector instructions."""
-    count = np.int32(0)
-    for place in range(_CHUNK):
-        count += row[np.uint64(first + place)] > floor
-    return bool(count > 0)
+_LANES = 128  # lane l holds the items l, l + 128, and so on
+_INFINITY = np.float32(np.inf).view(np.int32)  # the bits of NaN are higher
 
 
 @inner
-def _insert(item: int, score: float, items: Ints, best: Floats, size: int) -> np.float32:
-    """Of equal scores the earlier stays ahead. Returns the score that the next must pass."""
-    place = size - 1
-    while place > 0 and score > best[place - 1]:
-        best[place], items[place] = best[place - 1], items[place - 1]
+def _insert(item: int, score: float, items: Ints, best: Floats, size: int) -> None:
+    """If it has a place. Of equal scores the lower item is ahead."""
+    place = size
+    while place > 0 and (
+        score > best[place - 1] or (score == best[place - 1] and item < items[place - 1])
+    ):
+        if place < size:
+            best[place], items[place] = best[place - 1], items[place - 1]
         place -= 1
-    best[place], items[place] = score, item
-    return best[size - 1]  # type: ignore[no-any-return]
+    if place < size:
+        best[place], items[place] = score, item
+
+
+@inner
+def _lane_maxima(bits: Ints, mask: Ints, lanes: Ints) -> int:
+    """Of the positive scores where `mask` is −1. Returns the lane with the highest.
+
+    Positive floats rise with their bits, and only a maximum of integers uses vector instructions.
+    """
+    lanes[:] = 0
+    for first in range(0, len(bits), _LANES):
+        for lane in range(np.uint64(min(len(lanes), len(bits) - first))):
+            score = np.int32(bits[np.uint64(first) + lane] & mask[np.uint64(first) + lane])
+            lanes[lane] = max(lanes[lane], score if score <= _INFINITY else np.int32(0))
+    highest = 0
+    for lane in range(_LANES):
+        highest = lane if lanes[lane] > lanes[highest] else highest
+    return highest
+
+
+@inner
+def _pick(row: Floats, mask: Ints, lanes: Floats, picks: Ints, best: Floats) -> None:
+    """The best positive scores within `mask`. Only the lanes with the highest maxima hold any."""
+    floor = np.float32(0)
+    for own in lanes:
+        if own > floor:
+            above = np.int32(0)
+            for other in range(np.uint64(len(lanes))):
+                above += np.int32(lanes[other] > own)
+            floor = own if above >= len(best) else floor
+    for lane in range(_LANES):
+        if lanes[lane] > floor:
+            for item in range(lane, len(row), _LANES):
+                if row[np.uint64(item)] > floor and mask[np.uint64(item)]:
+                    _insert(item, row[item], picks, best, len(best))
 
 
 @kernel
@@ -48,37 +76,38 @@ def gather_shortlists(
     """
     signals, queries, width = scores.shape
     counts, items, sources, repeats, shares = found
-    state, slots = np.zeros(width, np.uint8), np.full(width, -1, np.int32)
-    picks, best = np.empty(depth, np.int32), np.empty(depth, np.float32)
+    slots, lanes = np.full(width, -1, np.int32), np.empty(_LANES, np.float32)
+    bits, lane_bits = scores.view(np.int32), lanes.view(np.int32)
+    unseen, listable = np.full(width, -1, np.int32), -allowed.astype(np.int32)
+    open_, filtered = allowed.copy(), not allowed.all()
+    picks, best = np.zeros(depth, np.int32), np.empty(depth, np.float32)
     peaks, count = np.empty(signals, np.float32), 0
     for query in range(queries):
         met = seen[1][seen[0][first + query] : seen[0][first + query + 1]]
         off = barred[1][barred[0][first + query] : barred[0][first + query + 1]]
         for item in met:
-            state[item] = _SEEN
+            unseen[item] = listable[item] = 0
         for item in off:
-            state[item] |= _BARRED
+            listable[item], open_[item] = 0, False
         start = count
         for signal in range(signals):
             row, peak = scores[signal, query], np.float32(0)
             for turn in range(2):
-                size, floor, top = (depth + turn) >> turn, np.float32(0), np.float32(0)
+                size, top = (depth + turn) >> turn, np.float32(0)
                 best[:] = 0
                 if turn == 0:
-                    for chunk in range(0, width, _CHUNK):
-                        if chunk + _CHUNK <= width and not _any_above(row, chunk, floor):
-                            continue
-                        for item in range(chunk, min(chunk + _CHUNK, width)):
-                            if row[item] > floor and not state[item] & _SEEN:
-                                top = max(top, row[item])
-                                if allowed[item] and not state[item]:
-                                    floor = _insert(item, row[item], picks, best, size)
+                    if filtered:
+                        top = lanes[_lane_maxima(bits[signal, query], unseen, lane_bits)]
+                    top = max(top, lanes[_lane_maxima(bits[signal, query], listable, lane_bits)])
+                    for item in off:
+                        top = row[item] if unseen[item] and row[item] > top else top
+                    _pick(row, listable, lanes, picks, best)
                 else:
                     for item in met:
-                        if row[item] > floor:
+                        if row[item] > 0:
                             top = max(top, row[item])
-                            if allowed[item] and state[item] == _SEEN:
-                                floor = _insert(item, row[item], picks, best, size)
+                            if open_[item]:
+                                _insert(item, row[item], picks, best, size)
                 peak = peak or top
                 for place in range(size):
                     if best[place] > 0:
@@ -95,9 +124,9 @@ def gather_shortlists(
                 shares[slot, signal] = score / peaks[signal] if score > 0 else 0
         counts[query] = count - start
         for item in met:
-            state[item] = 0
+            unseen[item], listable[item] = -1, -np.int32(allowed[item])
         for item in off:
-            state[item] = 0
+            listable[item], open_[item] = -np.int32(allowed[item]), allowed[item]
     return count
 
 
