@@ -57,7 +57,10 @@ def prepare(kind: str) -> Path:
     if not database.exists():
         if kind == "orders":
             settings = {"details": False}
-            rp.assess(shop(USERS), studies=["placements"], placements=settings).save(WORK / "shop")
+            if not (WORK / "shop").exists():
+                rp.assess(shop(USERS), studies=["placements"], placements=settings).save(
+                    WORK / "shop"
+                )
             ratings = shop(10 * USERS)
         else:
             dials = {"density": 50 / ITEMS, "modes": 2, "mode_effect": 0.5}

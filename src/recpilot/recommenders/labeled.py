@@ -11,7 +11,7 @@ from recpilot.data.ratings import Ratings
 from recpilot.errors import InputError
 
 E = TypeVar("E", bound=tuple[Any, ...])
-L = TypeVar("L", bound="ItemList[Any]")
+L = TypeVar("L", bound="TitledList[Any]")
 
 
 class _Scored(NamedTuple):
@@ -47,7 +47,7 @@ def _frame(rows: Iterable[tuple[Any, ...]], columns: Iterable[str]) -> Any:
     return pandas.DataFrame(list(rows), columns=list(columns))
 
 
-class ItemList(list[E]):
+class TitledList(list[E]):
     """A plain list of tuples that start with an item, best first. It prints as a table."""
 
     columns: ClassVar[tuple[str, ...]]
@@ -87,7 +87,7 @@ class ItemList(list[E]):
         return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
 
 
-class RecommendationList(ItemList[Recommendation]):
+class RecommendationList(TitledList[Recommendation]):
     columns = "rank", "item", "title", "score", "source"
 
     def __init__(self, entries: Iterable[Recommendation]) -> None:
@@ -95,7 +95,7 @@ class RecommendationList(ItemList[Recommendation]):
         super().__init__(entries, {entry.item: entry.title for entry in entries})
 
 
-class NeighborList(ItemList[tuple[str, float]]):
+class NeighborList(TitledList[tuple[str, float]]):
     columns = "rank", "similar", "title", "similarity"
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -176,10 +177,14 @@ class PlacementModel:
 
     def blocks(self, n: int) -> Iterator[CSR]:
         """The lists of `keys`, by number, a few thousand at a time."""
-        for first in range(0, len(self.keys), _BLOCK):
+        home = self.placement == "home"
+
+        def block(first: int) -> CSR:
             keys = self.keys[first : first + _BLOCK]
-            home = self.placement == "home"
-            yield self.lists([ListRequest(k) if home else ListRequest(items=[k]) for k in keys], n)
+            return self.lists([ListRequest(k) if home else ListRequest(items=[k]) for k in keys], n)
+
+        with ThreadPoolExecutor(1) as pool:  # it works ahead while the caller writes
+            yield from pool.map(block, range(0, len(self.keys), _BLOCK))
 
     def lists(self, requests: Sequence[ListRequest], n: int, category: str | None = None) -> CSR:
         """By number. Together, requests cost far less than one by one."""

@@ -4,6 +4,7 @@ import gc
 import ipaddress
 import os
 import socket
+import sys
 from collections.abc import Collection
 from importlib.metadata import version
 from importlib.resources import files
@@ -92,6 +93,8 @@ def run(pilot: Pilot, keys: Keys, listener: socket.socket, public: SplitResult |
         forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1"),
         timeout_graceful_shutdown=5,
     )
+    # A batch of lists lets go of the GIL many times, and each time may wait for a refresh.
+    sys.setswitchinterval(0.0002)
     gc.freeze()  # a full collection would go through every library, while requests wait
     with threadpool_limits(1):
         uvicorn.Server(config).run([listener])
