@@ -107,16 +107,24 @@ class ImplicitFactorsModel(ClickModel):
         factors = self.items[columns]
         return columns, len(factors), in_strips(factors)
 
-    def add_scores(self, histories: Histories, scores: Floats) -> None:
-        people, (columns, count, strips) = self._people(histories), self._known_items
+    def _products(self, people: Floats) -> Floats:
+        _, count, strips = self._known_items
         products = np.empty((len(people), len(strips) * LANES), np.float32)
         in_blocks(multiply, len(people), 128, people, strips, products)
-        scores[:, columns] += products[:, :count]
+        return products[:, :count]
+
+    def add_scores(self, histories: Histories, scores: Floats) -> None:
+        scores[:, self._known_items[0]] += self._products(self._people(histories))
 
     def score(self, histories: Histories, who: Ints, items: Ints) -> Floats:
         return opinions(dots(self._people(histories), self.items, who, items))
 
     def score_all(self, histories: Histories) -> Floats:
-        scores = np.zeros((histories.rated.height, len(self.items)), np.float32)
-        self.add_scores(histories, scores)
-        return opinions(scores)
+        people, columns = self._people(histories), self._known_items[0]
+        people[~people.any(axis=1)] = np.nan
+        scores = products = self._products(people)
+        if not isinstance(columns, slice):
+            scores = np.empty((len(people), len(self.items)), np.float32)
+            scores[:, columns] = products
+        scores[:, np.flatnonzero(~self.clicked)] = np.nan
+        return scores
