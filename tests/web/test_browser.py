@@ -215,3 +215,8 @@ def test_searched_papers_from_an_empty_study(browser, start):
         pilot.set_closed(True)
         tab.press("Your ratings")
         tab.at("Your ratings", "closed")
+        page.goto(f"{url}/notice?notice=closed")
+        tab.at("That did not work", "notice")
+        page.context.clear_cookies()
+        page.goto(url)
+        tab.at("Welcome", "closed-welcome")

@@ -17,6 +17,7 @@ from recpilot.web.site import short_key
 MODES = "scanning", "problemistic"
 SAVE = "#answers > button, #answers > .row > button"
 FOUND = "/search?q=item+11"
+ACTIONS = {"rate": 9, "delete": 2, "submit": 1, "open": 2, "back": 4, "forward": 1, "reload": 1}
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,11 @@ def tap(tab, item, *values):
         tab.click(f"[name=rating-{short_key(item)}-{short_key(mode)}][value='{value}']")
 
 
+def keep_out_of_cache(tab):
+    """A page that holds a lock is not kept for Back."""
+    tab.js("void navigator.locks.request('page', {mode: 'shared'}, () => new Promise(() => {}))")
+
+
 def test_back_returns_to_the_same_set_and_a_tab_saves(tab, pilot):
     first = shown(tab)
     tap(tab, first[0], 1, 2)
@@ -101,10 +107,14 @@ def test_back_returns_to_the_same_set_and_a_tab_saves(tab, pilot):
     assert tab.all(":checked", "value") == ["4", "4"]
 
 
-def test_older_pages_and_tabs_undo_nothing(tab, tabs, pilot):
+@pytest.mark.parametrize("cached", [True, False])
+def test_older_pages_and_tabs_undo_nothing(tab, tabs, pilot, cached):
+    """Back shows a page as it was left, or loads it anew and may fill in the old choices."""
     other = tabs[1].goto(FOUND)
     tab.goto(FOUND)
-    for value, query in ((1, "11 item"), (6, "11")):  # Firefox keeps one entry for one address
+    for value, query in ((3, "11"), (1, "11 item"), (6, "11")):  # Firefox merges equal addresses
+        if not cached:
+            keep_out_of_cache(tab)
         tap(tab, "i11", value, value)
         tab.fill("#q", query)
         tab.press(SAVE)
@@ -154,23 +164,33 @@ def test_a_random_walk_leaves_only_what_was_last_given(tab, tabs, pilot):
         each.goto(FOUND)
 
     def submit(tab):
-        buttons = [SAVE, "nav [value='/ratings']", *[".search button"] * (tab.path == "/search")]
-        button = rng.choice(buttons if shown(tab) else buttons[1:])
+        buttons = [
+            SAVE,
+            SAVE,
+            "nav [value='/ratings']",
+            *[".search button"] * (tab.path == "/search"),
+        ]
+        button = rng.choice(buttons if shown(tab) else buttons[2:])
         # The second click must not land on the next page, where it would be a new answer.
         tab.press(button, [0] * (button != SAVE and rng.random() < 0.4))
 
-    for _ in range(int(os.environ.get("RECPILOT_WALK", 16))):
-        tab = tabs[which := rng.randrange(2)]
-        action = rng.choices(
-            ["rate", "delete", "submit", "open", "back", "forward", "reload"], [6, 2, 3, 2, 5, 2, 1]
-        )[0]
+    which, action = 0, "open"
+    for _ in range(int(os.environ.get("RECPILOT_WALK", 20))):
+        if action in ("back", "forward") and rng.random() < 0.7:
+            action = "submit"  # an old page is dangerous only when it is sent
+        else:
+            which = (which + (rng.random() < 0.2)) % 2
+            action = rng.choices(list(ACTIONS), list(ACTIONS.values()))[0]
+        tab = tabs[which]
+        if rng.random() < 0.3:
+            keep_out_of_cache(tab)
         items = shown(tab)
         if action in ("back", "forward", "reload"):
-            steps = {"back": -min(behind[which], rng.randint(1, 2)), "reload": 0}.get(action, 1)
+            steps = {"back": -min(behind[which], rng.randint(1, 3)), "reload": 0}.get(action, 1)
             tab.go(steps := min(steps, ahead[which]))
             behind[which], ahead[which] = behind[which] + steps, ahead[which] - steps
         else:
-            length, item, values = tab.js("history.length"), None, None
+            address, item, values = tab.js("location.href"), None, None
             if action in ("rate", "delete") and items:
                 key = short_key(item := rng.choice(items))
                 ticked = f".tick [name$='{key}']:checked"
@@ -187,7 +207,7 @@ def test_a_random_walk_leaves_only_what_was_last_given(tab, tabs, pilot):
             else:
                 submit(tab)
             # A page that leads to its own address may take its own place in the history.
-            behind[which] += max(tab.js("history.length") - length + ahead[which], 0)
+            behind[which] = min(behind[which] + (tab.js("location.href") != address), 20)
             ahead[which] = 0
             if item and tab.path == "/finish" and tab.all(f".item:has(#title-{key}) .fault"):
                 action = "asked"
