@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,11 @@ class _LogReader:
 
     def read(self, wanted: Sequence[str]) -> ExperimentLog:
         times = None
-        if column := self.roles.get("time"):
-            times = read_times(self.table, column, self.keep, self.options.date_order)
+        with ThreadPoolExecutor(2) as pool:  # Arrow codes the columns without the GIL
+            for role in self.roles.keys() & {"user", "arm", "event"}:
+                pool.submit(self.roles[role].coded)
+            if column := self.roles.get("time"):
+                times = read_times(self.table, column, self.keep, self.options.date_order)
         arm_names, arms = self._arms()
         people = self._people()
         if not self.interleaved:
