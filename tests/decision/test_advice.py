@@ -30,7 +30,10 @@ def judged(kind, said, **figures):
 
 def advice_for(home=None, product=None, cart=None, stars=None, reached=None, store=None):
     parts = {"home": home, "product": product, "cart": cart}
-    parts = {name: judged(PlacementResult, said, discovery=None) for name, said in parts.items()}
+    parts = {
+        name: judged(PlacementResult, said, discovery=None, sampled=False)
+        for name, said in parts.items()
+    }
     forecast = Forecast.model_construct(reaches_target_at=reached)
     result = Result.model_construct(
         data=SimpleNamespace(feedback="explicit"),
@@ -60,7 +63,7 @@ def advice_for(home=None, product=None, cart=None, stars=None, reached=None, sto
         ({"home": "no_gain", "stars": "control"}, "do_not_build", "Don't build it."),
         ({"stars": "no_gain"}, "do_not_build", "Don't build it to predict ratings."),
         ({"home": "no_gain", "cart": "unsteady"}, "live_test", "cart the data cannot tell"),
-        ({"stars": "time_split"}, "live_test", "More data of the same kind would not"),
+        ({"stars": "time_split"}, "live_test", "More data of the same kind is unlikely"),
         ({"home": "unsteady", "cart": "conclusive"}, "collect", "7,000 users"),
         ({"home": "control", "stars": "no_gain"}, "collect", "more people"),
         ({"stars": "conclusive", "store": "no_gain"}, "collect", "7,000 users"),

@@ -53,7 +53,7 @@ class ShopLog(Frozen):
         return self
 
 
-class Shoppers:
+class Tastes:
     """What a generated shop's people want. The catalogue shows only the categories."""
 
     def __init__(self, dials: ShopLog) -> None:
@@ -96,7 +96,7 @@ class Shoppers:
 def generate_log(**dials: Any) -> Ratings:
     """A generated shop's orders or views, with a catalogue. The keywords are those of `ShopLog`."""
     shop = ShopLog(**dials)
-    shoppers, rng = Shoppers(shop), stream(shop.seed, "log", shop.draw)
+    shoppers, rng = Tastes(shop), stream(shop.seed, "log", shop.draw)
     count = round(shop.users * shop.visits)
     people = rng.choice(shop.users, count, p=shoppers.activity / shoppers.activity.sum())
     moments = np.sort(rng.random(count))

@@ -76,6 +76,17 @@ class Visits:
         starts = np.append(0, np.cumsum(lengths[left]))
         return Visits(self.events.take(keep), starts, self.people[left], self.times[left])
 
+    def firsts(self) -> Bools:
+        """Which visits are their person's first."""
+        firsts = np.zeros(len(self), bool)
+        firsts[np.unique(self.people, return_index=True)[1]] = True
+        return firsts
+
+    def days(self) -> float:
+        """How long the log is, judged by its middle, so that a stray date does not stretch it."""
+        low, high = np.nanquantile(self.times, [0.01, 0.99])
+        return float(min((high - low) / 0.98, np.nanmax(self.times) - np.nanmin(self.times)) / DAY)
+
     def ordered_share(self) -> float:
         """Of the events that follow another in their visit, the share known to have come later."""
         within = self.events.times if self.events.steps is None else self.events.steps

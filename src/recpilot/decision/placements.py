@@ -61,6 +61,13 @@ def long_enough(found: TaskFigures, claimed: str) -> Check | None:
     return Check.of("long_enough", found.days >= LEAST_DAYS, days=found.days, needed=LEAST_DAYS)
 
 
+def fine_dates(found: TaskFigures, claimed: str) -> Check | None:
+    """Between coarse dates, CF would be credited with every trend that the rivals cannot see."""
+    if found.days is None or claimed != "helps":
+        return None
+    return Check.of("fine_dates", not found.coarse_dates)
+
+
 def pooled_modes(found: TaskFigures, claimed: str) -> Check | None:
     """The study pools the modes, so tastes that differ between them can cancel out."""
     if found.modes_apart is None or claimed != "no_gain":
@@ -77,6 +84,7 @@ def control(found: TaskFigures, claimed: str) -> Check | None:
 
 CHECKS = [
     long_enough,
+    fine_dates,
     pooled_modes,
     control,
 ]

@@ -9,7 +9,7 @@ from recpilot.arrays import Floats, Ints
 from recpilot.data.csr import CSR
 from recpilot.data.events import Kind
 from recpilot.data.revenue import revenue_of
-from recpilot.data.visits import Visits
+from recpilot.data.visits import DAY, Visits
 from recpilot.evaluation.splits import sample, shuffled_places
 from recpilot.recommenders.queries import Queries, Timelines, summed
 from recpilot.recommenders.signals import Placement
@@ -17,7 +17,7 @@ from recpilot.recommenders.signals import Placement
 # What is held out: later visits or, without dates, random visits or random items.
 HeldOut: TypeAlias = Literal["later", "visits", "items"]
 _LATEST_SHARE = 0.5  # of the visits, in all the periods together
-_TIMES_A_PERIOD = 2  # distinct ones, for the log to count as dated
+_FINE_DATES = 8 * DAY
 
 
 class Trials(NamedTuple):
@@ -34,13 +34,20 @@ class RollingSplitter:
     visits: Visits
     cuts: Floats
     held_out: HeldOut
+    days: float | None = None  # that the log's real dates cover, if most of it has them
+    coarse: bool = False  # whether those dates are too few or too far apart to show a trend
 
     @classmethod
     def of(cls, visits: Visits, periods: int, rng: np.random.Generator) -> "RollingSplitter":
         held_out: HeldOut = "later"
-        if not _dated(visits, periods):
-            held_out = "items" if visits.events.visits is None else "visits"
-            visits = _in_random_order(visits, periods, rng)
+        dates = np.unique(visits.times[~np.isnan(visits.times)] if _mostly_dated(visits) else [])
+        # One time for everything is when the file was made.
+        days = visits.days() if len(dates) > 1 else None
+        coarse = len(dates) > 1 and bool(np.median(np.diff(dates)) > _FINE_DATES)
+        if len(dates) < periods + 2:
+            whole = visits.events.visits is not None or len(dates) > 1
+            held_out, coarse = "visits" if whole else "items", len(dates) > 1
+            visits = _in_random_order(visits, whole, periods, rng)
         times = visits.times[~np.isnan(visits.times)]
         moments = np.unique(times)
         shares = np.linspace(1 - _LATEST_SHARE, 1, periods + 2)[:-1]
@@ -49,7 +56,9 @@ class RollingSplitter:
         steps = np.arange(len(places))
         places = np.maximum.accumulate(np.maximum(places - steps, 1))
         places = np.minimum(places, len(moments) - len(places)) + steps
-        return cls(visits, np.append(moments[np.maximum(places, 0)], np.inf), held_out)
+        return cls(
+            visits, np.append(moments[np.maximum(places, 0)], np.inf), held_out, days, coarse
+        )
 
     def train(self, period: int) -> Visits:
         """All that happened before the period, and the undated rows."""
@@ -62,27 +71,27 @@ class RollingSplitter:
         return self.visits.where((began >= start) & (self.visits.event_times < end))
 
 
-def _dated(visits: Visits, periods: int) -> bool:
+def _mostly_dated(visits: Visits) -> bool:
     """A few dated people never stand in for all."""
     dated = ~np.isnan(visits.times)
     return bool(
         2 * visits.lengths[dated].sum() > len(visits.events)
         and 2 * len(np.unique(visits.people[dated])) > len(np.unique(visits.people))
-        and len(np.unique(visits.times[dated])) >= periods + 2
     )
 
 
-def _in_random_order(visits: Visits, periods: int, rng: np.random.Generator) -> Visits:
-    """With made-up times. Without visits, a person's items are dealt out over as many."""
+def _in_random_order(visits: Visits, whole: bool, periods: int, rng: np.random.Generator) -> Visits:
+    """With made-up times. Unless visits are kept `whole`, each person's rows are dealt out."""
     events = visits.events
-    if events.visits is not None:
+    if whole:
         steps = events.times if events.steps is None else events.steps
         times = rng.permutation(len(visits))[visits.numbers] * 1.0
-        return Visits.of(replace(events, times=times, steps=steps))
-    pairs = visits.people[visits.numbers].astype(np.int64) << 32 | events.items
-    events = events.take(np.unique(pairs, return_index=True)[1])
+        return Visits.of(replace(events, times=times, steps=steps, visits=visits.numbers))
+    if events.values is not None:  # ratings of one item in several modes are no repeats
+        pairs = visits.people[visits.numbers].astype(np.int64) << 32 | events.items
+        events = events.take(np.unique(pairs, return_index=True)[1])
     parts = round((periods + 1) / _LATEST_SHARE)
-    times = 86_400.0 * (rng.permutation(len(events)) % parts)
+    times = float(DAY) * (rng.permutation(len(events)) % parts)
     return Visits.of(replace(events, times=times, steps=None))
 
 

@@ -222,7 +222,10 @@ def _read_ratings(
     ledger.require_rows(table.source)
     tally = feedback.Tally.of(values, known)
     if feedback.is_implicit(table, column, tally, options):
-        roles.counts += [column] if feedback.holds_counts(column, tally) else []
+        if feedback.holds_counts(column, tally):
+            roles.counts.append(column)
+        else:
+            roles.stars = column
         roles.rating = None
         return None
     feedback.check_scale(table, column, values, known, tally, options.scale)

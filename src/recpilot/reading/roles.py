@@ -45,6 +45,7 @@ class Roles:
     price: Column | None = None
     total: Column | None = None  # of a line or an order, where there is no price
     variant: Column | None = None  # another id of the item, which a catalogue may go by
+    stars: Column | None = None  # ratings that are read as clicks
     marks: guard.Marks = field(default_factory=guard.Marks)
     spare: list[Column] = field(default_factory=list)
 
@@ -60,6 +61,7 @@ class Roles:
             "user": [self.user],
             "item": [self.item],
             "rating": [self.rating],
+            "stars": [self.stars],
             "quantity": [self.quantity],
             "count": [column for column in self.counts if column is not self.quantity],
             "mode": self.modes,

@@ -7,7 +7,7 @@ import numpy as np
 
 from recpilot.data.catalog import Catalog
 from recpilot.data.events import Kind
-from recpilot.data.visits import DAY, Visits
+from recpilot.data.visits import Visits
 from recpilot.frozen import Frozen
 from recpilot.recommenders.buy_again import BuyAgain
 from recpilot.recommenders.content import BestSellers, TextSimilarity, word_counts
@@ -22,8 +22,9 @@ from recpilot.recommenders.rp3beta import RP3beta
 from recpilot.recommenders.user_knn import UserKNN
 
 Placement: TypeAlias = Literal["home", "product", "cart"]
-# A row a person, a row a visit, or a row a visit with only the kind that lists are scored on.
-Rows: TypeAlias = Literal["people", "visits", "chosen"]
+# A row a person, or a row a visit. The last three have only the kind that lists are scored on: in
+# all visits, in people's later ones, or in their first.
+Rows: TypeAlias = Literal["people", "visits", "chosen", "returning", "first"]
 
 # The ids are stored in results.json, so they never change. A fitted one has `add_scores`.
 MODELS: dict[str, type[Frozen]] = {
@@ -40,7 +41,7 @@ MODELS: dict[str, type[Frozen]] = {
 }
 DENSE_MODELS = "ease", "als"  # their cost follows the catalogue, and not the rows
 OWN = "own"  # a team's model, found by the setting `name`
-_MOST_ATTRIBUTES = 4
+MOST_ATTRIBUTES = 6
 _DENSE_ITEMS = 1500  # of EASE, which is fitted many times
 
 
@@ -69,7 +70,7 @@ def signals_for(
 
     `own` names the team's models, and says whether each is CF.
     """
-    span = (np.nanmax(train.times) - np.nanmin(train.times)) / DAY if dated else 0
+    span = train.days() if dated else 0
 
     def days(parts: int) -> float | None:
         return float(f"{span / parts:.2g}") or None
@@ -83,9 +84,13 @@ def signals_for(
 
     found = [
         Signal(model="popularity", settings={"half_life": days(n)}, rows="chosen", clue="nothing")
-        for n in ((20, 4, 100) if span else ())
+        for n in ((20, 4, 100) if span else (1,))
     ]
     found.append(Signal(model="popularity", clue="nothing"))
+    # Regulars and newcomers may want different things, and it takes no CF to tell them apart.
+    for group in ("returning", "first") if returning else ():
+        recent = {"half_life": days(10)}
+        found.append(Signal(model="popularity", settings=recent, rows=group, clue="nothing"))
     if repeats and (returning or placement == "product"):
         found.append(Signal(model="buy_again", clue="seen"))
     if repeats and returning:
@@ -140,8 +145,9 @@ def _from_catalog(
         if word_counts(catalog).nnz:
             yield Signal(model="text", clue=clue, memory=memory)
         groups = [category] if category else []
-        for name in list(catalog.attributes)[: _MOST_ATTRIBUTES * (place == 0)]:
-            groups += dict.fromkeys([(name,), (*category, name)])
+        for name in list(catalog.attributes)[:MOST_ATTRIBUTES]:
+            if place == 0 or clue == "history":
+                groups += dict.fromkeys([(name,), (*category, name)])
         for by in groups:
             settings = {"by": list(by), "half_life": half_life}
             yield Signal(

@@ -59,7 +59,7 @@ class Training:
         self._models: dict[str, Scorer] = {}
 
     def model(self, signal: Signal, chosen: Kind) -> Scorer:
-        kind = chosen if signal.rows == "chosen" else None
+        kind = None if signal.rows in ("people", "visits") else chosen
         key = repr((signal.model, signal.settings, signal.rows, kind))
         if key not in self._models:
             rows = self.rows(signal.rows, kind)
@@ -78,7 +78,9 @@ class Training:
         """Clicks with a row for each pair, at its latest time."""
         visits, events = self.visits, self.visits.events
         keep = events.kinds != DISLIKE if kind is None else events.kinds == kind
-        key = rows == "people", None if keep.all() else kind
+        if group := rows in ("returning", "first"):
+            keep &= visits.firsts()[visits.numbers] == (rows == "first")
+        key = rows == "people", group and rows, None if keep.all() else kind
         if key not in self._rows:
             owners = visits.people[visits.numbers] if rows == "people" else visits.numbers
             guests = range(int(visits.people.max()) + 1 - len(events.user_ids))

@@ -88,6 +88,12 @@ def _collect(result: Any) -> list[str]:
     code, facts = check.code, check.evidence
     if code == "long_enough":
         wanted = f"Export at least {facts['needed']} days, and better some months."
+    elif code == "fine_dates":
+        wanted = "Export the day of each event."
+    elif code == "conclusive" and getattr(found, "sampled", False):
+        wanted = (
+            "Or first test more of the visits that you have, by raising the setting test_visits."
+        )
     elif code == "pooled_modes":
         wanted = "First assess the rows of each mode alone: that may settle it."
     elif found.needs:
@@ -122,7 +128,7 @@ _WORDS: dict[str, Callable[[Any], list[str]]] = {
     ],
     "live_test": lambda result: [
         "Only a live test can settle it.",
-        "More data of the same kind would not.",
+        "More data of the same kind is unlikely to.",
         *_elsewhere(result),
         *_stars(result),
     ],

@@ -33,11 +33,13 @@ SKIPS = {
     "nothing_for_home": "Nobody liked anything.",
     "nothing_for_product": "It needs views of several items in a known order.",
     "nothing_for_cart": "It needs orders of two items or more.",
+    "unstated_kind": "The log does not say whether its rows are views or purchases.",
     "few_return": "It needs {needed} people who come back in the later part of the data, and "
     "there are {found}.",
     "few_people": "It needs {needed} people in the later part of the data, and there are {found}.",
     "few_visits": "It needs {needed} visits in each period, and one has {found}.",
 }
+HINTS = {"unstated_kind": "Add a column with the kind of each event, or with the steps of a visit."}
 # What a visit is called, and what a list should hold.
 _EVENTS = {
     Kind.UNSTATED: ("visits", "something that they chose"),
@@ -77,7 +79,7 @@ def _section(name: Placement, result: PlacementsResult) -> Section:
     found: PlacementResult | Skipped = getattr(result, name)
     question = f"Does collaborative filtering improve the lists {WHERE[name]}?"
     if isinstance(found, Skipped):
-        return Section(question, "skipped", found.skipped)
+        return Section(question, "skipped", found.skipped, hint=found.hint or "")
     sentences = [
         _effect(name, found, result.list_length),
         _certainty(found),
@@ -88,6 +90,8 @@ def _section(name: Placement, result: PlacementsResult) -> Section:
     blocks = [_periods(found), *_history(found), *_curve(found), _systems(found, result)]
     blocks += [Partial("examples.html", (_GIVEN[name], found.examples))] if found.examples else []
     method = [_method(result), _TASKS[name], *describe_control(found.control, "taste")]
+    if unused := result.unused_attributes:
+        method.append(f"These columns of the catalogue were not tried as rivals: {listed(unused)}.")
     return Section(question, found.verdict, " ".join(filter(None, sentences)), blocks, method)
 
 
@@ -173,7 +177,7 @@ def _reach(found: PlacementResult) -> str:
     revenue = found.revenue_covered
     shares = f"{found.visit_share:.0%} of the visits"
     shares += "" if revenue is None else f" and {revenue:.0%} of the revenue"
-    blind = " With no dates to go by, the test could not look forward, so a passing trend can "
+    blind = " With no days to go by, the test could not look forward, so a passing trend can "
     blind += "pass for taste."
     return (
         f"This rests on {found.tested_visits:,} {visits} {when}, and speaks for {shares}."
@@ -262,6 +266,7 @@ def _signal_row(signal: SignalScore) -> list[str]:
     name = label_of(signal.model, signal.settings)
     viewed = signal.model == "buy_again" and signal.clue != "chosen"
     knows = _CLUES[signal.clue] + ", by age" * bool(signal.memory)
+    name += {"returning": ", among regulars", "first": ", among newcomers"}.get(signal.rows, "")
     kind = "CF" if signal.cf else "Simple"
     return ["recently viewed" if viewed else name, knows, f"{signal.score:.3f}", kind]
 

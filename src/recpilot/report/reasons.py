@@ -19,6 +19,7 @@ _REASONS: dict[str, Sentence] = {
         f"But the log covers only {_duration(facts['days'])}, and a verdict needs "
         f"{facts['needed']} days or more."
     ),
+    "fine_dates": "But the dates are too coarse to tell taste from a passing trend.",
     "conclusive": "That neither shows a gain worth having nor rules one out.",
     "control": "The data is too thin: as a check, we added a typical effect, and the test "
     "missed it.",

@@ -145,6 +145,36 @@ def test_without_times_or_visits_items_are_held_out():
     assert result.advice.decision == "personal_lists"
 
 
+def test_repeats_count_also_where_rows_are_held_out():
+    log = changed(rp.generate_log(**SMALL, repeats=0.6, taste=0.2), times=None, visits=None)
+    home = assess(log).placements.home
+    assert outcome(home) == "no_gain"
+    assert home.without_cf > 2 * home.discovery.without_cf
+
+
+@pytest.mark.parametrize(("days", "step", "code"), [(150, 30, "fine_dates"), (5, 1, "long_enough")])
+def test_coarse_dates_give_no_yes(days, step, code):
+    log = rp.generate_log(**SMALL, days=days, baskets=0.5)
+    times = log.events.times // (step * 86_400) * (step * 86_400)
+    times[0] = 1e9  # a stray date
+    result = assess(changed(log, times=times), QUICK | {"test_visits": 150})
+    assert (outcome(result.placements.cart), result.advice.decision) == (code, "collect")
+
+
+def test_what_regulars_and_a_brand_show_is_not_credited_to_cf():
+    """Guests buy from another range, and each customer's favourite category is only a brand."""
+    events = rp.generate_log(**SMALL | {"users": 1000}, categories=0.4, guests=0.3).events
+    listed = events.catalog
+    brands = {"brand": tuple(names[0] for names in listed.categories)}
+    catalog = replace(listed, categories=((),) * len(listed), attributes=brands)
+    items = np.where(events.users < 0, 95 - events.items, events.items)
+    guests = np.random.default_rng(0).permutation(items[events.users < 0])
+    items[events.users < 0] = guests
+    events = replace(events, items=items, catalog=catalog)
+    found = assess(from_events(events).with_log(events)).placements.tested()
+    assert [own.gain.low < 0.01 for own in found.values()] == [True, True]
+
+
 def test_the_deepest_kind_with_enough_rows_is_scored():
     events = tasteful().events
     for bought, expected in (2, Kind.PURCHASE), (50, Kind.VIEW):

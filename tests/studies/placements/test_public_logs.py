@@ -35,3 +35,11 @@ def test_the_list_page_takes_much_of_the_gain_on_the_product_page(real_data, tmp
     )
     assert (paged.home.code, paged.product.verdict) == ("few_return", "helps")
     assert paged.product.gain.high < plain.product.gain.low
+
+
+def test_stars_read_as_clicks_are_no_page_views(real_data):
+    clicks = rp.read_ratings(real_data("movietweetings-100k/ratings.dat"), feedback="implicit")
+    early = clicks.events.take(clicks.events.users < 2000)
+    found = assess(clicks.with_log(early)).placements
+    assert list(found.tested()) == ["home"]
+    assert found.home.gain.low < found.home.target

@@ -15,6 +15,7 @@ from recpilot.recommenders.system import System
 
 _ENOUGH_VISITS = 1000  # for a deeper kind of event to be the one that lists are scored on
 _FEWEST_VISITS = 10  # in each period
+_TOGETHER, _IN_ORDER = 0.05, 0.5  # shares of a visit's events that are known to come later
 _SOME_REPEATS = 0.005  # of the events; with fewer, lists leave out what the person has met
 
 
@@ -32,12 +33,14 @@ def system_for(
     kinds = [kind for kind in _kinds_for(placement, splitter) if kind in visits.events.kinds]
     having = {kind: sources(placement, visits, kind).lengths > 0 for kind in kinds}
     if not any(map(np.any, having.values())):
-        raise UnsuitableDataError(f"nothing_for_{placement}")
+        unstated = placement != "home" and Kind.UNSTATED in visits.events.kinds
+        unclear = unstated and _TOGETHER <= visits.ordered_share() <= _IN_ORDER
+        raise UnsuitableDataError("unstated_kind" if unclear else f"nothing_for_{placement}")
     deep = [kind for kind in kinds if having[kind].sum() >= _ENOUGH_VISITS]
     chosen = deep[0] if deep else max(kinds, key=lambda kind: having[kind].sum())
     tested = having[chosen] & (visits.times >= splitter.cuts[1])
     if placement == "home":
-        tested[np.unique(visits.people, return_index=True)[1]] = False
+        tested &= ~visits.firsts()
     if (people := len(np.unique(visits.people[tested]))) < LEAST_USERS:
         code = "few_return" if placement == "home" else "few_people"
         raise UnsuitableDataError(code, needed=LEAST_USERS, found=people)
@@ -56,16 +59,18 @@ def system_for(
 
 def _kinds_for(placement: Placement, splitter: RollingSplitter) -> list[Kind]:
     """The deepest first. Events of no stated kind are views if they follow one another, and the
-    lines of an order if they do not.
+    lines of an order if they do not. Ratings that are read as clicks are neither.
     """
     if placement == "home":
         return sorted(Kind, reverse=True)
     if splitter.held_out == "items":
         return []
-    ordered = splitter.visits.ordered_share()
+    events, ordered = splitter.visits.events, splitter.visits.ordered_share()
+    if "stars" in events.account.roles and events.visits is None:
+        return [Kind.VIEW] if placement == "product" else [Kind.PURCHASE, Kind.CART]
     if placement == "product":
-        return [Kind.VIEW, Kind.UNSTATED] if ordered > 0.5 else []
-    return [Kind.PURCHASE, Kind.CART, *([Kind.UNSTATED] if ordered < 0.05 else [])]
+        return [Kind.VIEW, Kind.UNSTATED] if ordered > _IN_ORDER else []
+    return [Kind.PURCHASE, Kind.CART, *([Kind.UNSTATED] if ordered < _TOGETHER else [])]
 
 
 def _repeats(train: Visits) -> bool:

@@ -34,7 +34,9 @@ class TaskFigures(ListGain):
     """All that a verdict on lists rests on."""
 
     target: float
-    days: float | None  # that the log covers; None where the test could not look forward
+    days: float | None  # that the log covers; None without dates
+    coarse_dates: bool
+    sampled: bool  # whether the periods hold more visits than were tested
     control: Control | None = None
     needs: Needs | None = None  # None where more users would not narrow the interval
     modes_apart: bool | None = None  # by the modes study, where this one rules a gain out
@@ -52,6 +54,7 @@ class SignalScore(Frozen):
 
     model: str
     settings: dict[str, object]
+    rows: str
     clue: str
     memory: float | None
     cf: bool
@@ -80,6 +83,7 @@ class PlacementsFigures(StudyResult):
     held_out: HeldOut
     list_length: int
     like: float | None  # the lowest rating that counts as a like; None for clicks
+    unused_attributes: list[str]  # of the catalogue, past the limit
     duplicate_users: int  # left out, because their history is another's or nearly
     home: PlacementFigures | Skipped
     product: PlacementFigures | Skipped

@@ -20,7 +20,7 @@ from recpilot.frozen import Frozen
 from recpilot.recommenders.external import learns_from_others
 from recpilot.recommenders.protocol import name_of, predicts_ratings
 from recpilot.recommenders.queries import Timelines, visits_of
-from recpilot.recommenders.signals import Placement
+from recpilot.recommenders.signals import MOST_ATTRIBUTES, Placement
 from recpilot.recommenders.system import Training
 from recpilot.running.runner import Outcome, Runner
 from recpilot.seeds import stream
@@ -45,6 +45,7 @@ from recpilot.studies.study import Context, Skipped
 _POOLS = 2, 4, 6, 8  # the curve's models learn from one in 2 ** pool of the people
 _FEWEST_IN_POOL = 30
 _CURVE_VISITS = 400  # in a period
+_SECOND_LOOK = 5  # times the visits, where a sample of them leaves the verdict open
 _SHORT_TEST = 2  # periods, for the curve and the control
 
 
@@ -77,8 +78,13 @@ def run(ratings: Ratings, context: Context, settings: PlacementsSettings) -> Pla
         runner.seed,
     )
     [outcomes] = test.run(runner, "Placements") if systems else [{}]
-    users = int(np.count_nonzero(ratings.by_user.lengths))
+    users = len(np.unique(visits.people))  # a guest's visit is one
     found = {name: _figures(test, name, own, target, users) for name, own in outcomes.items()}
+    unsure = [name for name, own in found.items() if _more_visits_may_tell(own)]
+    if unsure and "test_visits" not in settings.model_fields_set:
+        larger = replace(_only(test, unsure), queries=_SECOND_LOOK * test.queries)
+        [outcomes] = larger.run(runner, "Placements: more visits")
+        found |= {name: _figures(larger, name, outcomes[name], target, users) for name in unsure}
     found = _with_controls(found, test, runner)
     if settings.details:
         # For clicks, the accuracy key and `compare` show the first placement's curve.
@@ -95,10 +101,18 @@ def run(ratings: Ratings, context: Context, settings: PlacementsSettings) -> Pla
         held_out=splitter.held_out,
         list_length=settings.list_length,
         like=like,
+        unused_attributes=[*ratings.catalog.attributes][MOST_ATTRIBUTES:]
+        if ratings.catalog
+        else [],
         duplicate_users=duplicates,
         **found,
         **skipped,
     )
+
+
+def _more_visits_may_tell(found: PlacementFigures) -> bool:
+    unsure = not helps(found.gain, found.target) and found.gain.high >= found.target
+    return unsure and found.sampled and found.needs is not None
 
 
 def _without_duplicates(visits: Visits) -> tuple[Visits, int]:
@@ -130,7 +144,8 @@ def _figures(
 ) -> PlacementFigures:
     splitter, system, scores = test.splitter, test.systems[name], VisitScores.of(outcomes)
     visits, forward = splitter.visits, splitter.held_out == "later"
-    first, last = np.nanmin(visits.times), np.nanmax(visits.event_times)
+    times = visits.event_times
+    last = times[times <= splitter.cuts[-2] + DAY * (splitter.days or np.inf)].max()  # no strays
     cuts = [*splitter.cuts[1:-1].tolist(), float(last)] if forward else [None] * len(splitter.cuts)
     within = visits.times >= splitter.cuts[1]
     covered = within & (sources(name, visits, system.chosen).lengths > 0)
@@ -139,12 +154,14 @@ def _figures(
 
     def task(own: VisitScores) -> dict[str, Any]:
         whole = own.gain()
-        # More users narrow the interval only while all are tested and the periods agree.
-        narrows = len(scores) == covered.sum() and not own.unsteady()
-        times = max(evidence_needed(whole.gain, target), 1.25)
-        needs = Needs(users=roughly(users * times), basis="interval") if narrows else None
-        days = (last - first) / DAY if forward else None
-        return dict(whole) | {"target": target, "days": days, "needs": needs}
+        needed = roughly(users * max(evidence_needed(whole.gain, target), 1.25))
+        return dict(whole) | {
+            "target": target,
+            "days": splitter.days,
+            "coarse_dates": splitter.coarse,
+            "sampled": len(scores) < covered.sum(),
+            "needs": None if own.unsteady() else Needs(users=needed, basis="interval"),
+        }
 
     new = _discovery(outcomes)
     hits = (scores.scores > 0).mean(axis=1)
@@ -165,9 +182,7 @@ def _figures(
         by_history=scores.by_history(joined(outcomes, "history")),
         discovery=TaskFigures(**task(new)) if len(np.unique(new.people)) > 1 else None,
         signals=[
-            SignalScore(
-                **s.model_dump(exclude={"rows", "weights", "newcomer_weights"}), score=score
-            )
+            SignalScore(**s.model_dump(exclude={"weights", "newcomer_weights"}), score=score)
             for s, score in zip(system.signals, alone, strict=True)
             if s.clue != "seen"
         ],
@@ -206,7 +221,7 @@ def _with_controls(
         wanted=("discovery",),
     )
     # Where the last periods hold enough visits, they are test enough.
-    ample = all(found[name].periods[-1].tested_visits == test.queries for name in names)
+    ample = all(found[name].periods[-1].tested_visits >= test.queries for name in names)
     [outcomes] = planted.run(runner, "Placements: positive control", _SHORT_TEST if ample else None)
     updated = dict(found)
     for name, own in outcomes.items():
