@@ -152,7 +152,7 @@ def test_repeats_count_also_where_rows_are_held_out():
     assert home.without_cf > 2 * home.discovery.without_cf
 
 
-@pytest.mark.parametrize(("days", "step", "code"), [(150, 30, "fine_dates"), (5, 1, "long_enough")])
+@pytest.mark.parametrize(("days", "step", "code"), [(150, 30, "fine_dates"), (4, 1, "long_enough")])
 def test_coarse_dates_give_no_yes(days, step, code):
     log = rp.generate_log(**SMALL, days=days, baskets=0.5)
     times = log.events.times // (step * 86_400) * (step * 86_400)

@@ -59,14 +59,14 @@ def system_for(
 
 def _kinds_for(placement: Placement, splitter: RollingSplitter) -> list[Kind]:
     """The deepest first. Events of no stated kind are views if they follow one another, and the
-    lines of an order if they do not. Ratings that are read as clicks are neither.
+    lines of an order if they do not. Ratings or counts that are read as clicks are neither.
     """
     if placement == "home":
         return sorted(Kind, reverse=True)
     if splitter.held_out == "items":
         return []
     events, ordered = splitter.visits.events, splitter.visits.ordered_share()
-    if "stars" in events.account.roles and events.visits is None:
+    if {"stars", "count"} & events.account.roles.keys() and events.visits is None:
         return [Kind.VIEW] if placement == "product" else [Kind.PURCHASE, Kind.CART]
     if placement == "product":
         return [Kind.VIEW, Kind.UNSTATED] if ordered > _IN_ORDER else []
