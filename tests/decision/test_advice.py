@@ -58,7 +58,7 @@ def advice_for(home=None, product=None, cart=None, stars=None, reached=None, sto
         ({"product": "no_gain", "store": "helps"}, "do_not_build", "Don't build it."),
         ({"product": "long_enough", "store": "helps"}, "collect", "at least 14 days"),
         ({"home": "no_gain", "stars": "helps"}, "ratings_only", "not shown for lists"),
-        ({"stars": "helps"}, "ratings_only", "too little data to test lists"),
+        ({"stars": "helps"}, "ratings_only", "Lists could not be tested"),
         ({"stars": "control", "reached": 4321}, "wait", "4,300 users"),
         ({"home": "no_gain", "stars": "control"}, "do_not_build", "Don't build it."),
         ({"stars": "no_gain"}, "do_not_build", "Don't build it to predict ratings."),

@@ -1,4 +1,5 @@
 import pytest
+from fastapi import FastAPI
 from pilot.harness import BEARER, KEYS, catalog_of
 from starlette.exceptions import HTTPException
 
@@ -9,7 +10,11 @@ from recpilot.web.site import parse_public_url
 
 
 def routes(*routers, method):
-    paths = [r.path for router in routers for r in router.routes if method in r.methods]
+    app = FastAPI()
+    for router in routers:
+        app.include_router(router)
+    paths = [path for path, calls in app.openapi()["paths"].items() if method.lower() in calls]
+    assert paths
     return [path.format(name="ratings", token="x") for path in paths]
 
 

@@ -166,6 +166,7 @@ def test_interleaving_finds_the_preferred_system_and_the_organiser_serves_it(sho
     assert shop.pilot.test.serving is None
     stopped = shop.organizer.post("/organizer/test/stop", {"serve": "with_cf"})
     assert "Everybody now gets the system with CF" in stopped.text
+    assert "Keep it running" not in stopped.text
     before = shop.result().effects
     shop.send(reaction(user, answer, "click", 0), reaction(user, answer, "click", 1))
     shop.start("interleave", None, PAIR, advised=POPULAR)

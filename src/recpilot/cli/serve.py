@@ -95,6 +95,8 @@ def serve(
         assessed = recpilot.assess(existing, studies=["placements"], recommenders=own)
     lineup = _lineup(assessed, own) if assessed or own else None
     proposal = experiment and Proposal(experiment, metric, _arms(assessed), insists=bool(results))
+    if existing:
+        print("Storing the data and fitting the models...", file=sys.stderr, flush=True)
     with (
         app.listen(host, port) as listener,
         closing(

@@ -53,6 +53,7 @@ class Look(Frozen):
 class ExperimentFigures(Frozen):
     design: Literal["ab", "interleave"]
     horizon: Horizon
+    stopped: bool
     control: str
     control_guessed: bool
     arms: dict[str, int]  # people in each
@@ -86,6 +87,7 @@ def measure(
     return ExperimentFigures(
         design="interleave" if log.interleaved else "ab",
         horizon=horizon,
+        stopped=log.stopped,
         control=names[control],
         control_guessed=settings.control is None and names[control].lower() not in _CONTROLS,
         arms=dict(zip(names, counts.tolist(), strict=True)),

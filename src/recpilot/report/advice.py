@@ -74,7 +74,7 @@ def _strip_only(result: Any) -> list[str]:
 
 
 def _untested(result: Result) -> list[str]:
-    return [] if placements_of(result) else ["There was too little data to test lists."]
+    return [] if placements_of(result) else ["Lists could not be tested on this data."]
 
 
 def _collect(result: Any) -> list[str]:

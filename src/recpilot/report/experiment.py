@@ -67,6 +67,8 @@ def advice(test: Experiment) -> tuple[str, str]:
         if all(effect.harms for effect in test.deciding):
             step = f"The change lowered {metric}."
         return f"Keep {control}.", step
+    if test.stopped:
+        return "Stopped with no winner.", "Neither system was shown to be better."
     if test.horizon == "open":
         return "No winner yet.", "Keep it running. These intervals hold however often you look."
     step = f"Keep {control}. To run on and look again, give --horizon open."

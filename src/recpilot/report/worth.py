@@ -13,7 +13,7 @@ SKIPS = {
 HINTS = dict.fromkeys(SKIPS, "Give a year's revenue with --revenue.")
 _BREAK_EVEN = {
     "clears": "The whole assumed range clears break-even.",
-    "may_clear": "Break-even lies inside what it could be worth, so it may or may not pay.",
+    "may_clear": "It repays its cost at the top of the assumed range, but not at the bottom.",
     "falls_short": "Even the top of the assumed range falls short of break-even.",
 }
 
@@ -88,7 +88,7 @@ def _answer(worth: Worth) -> str:
         parts.append(
             f"Assumed: if a good recommender adds {low} to {high}, CF's part "
             f"{WHERE[worth.placement]} would be "
-            f"{_assumed(worth, worth.placements[worth.placement])} a year ({lifts})."
+            f"{_assumed(worth, worth.placements[worth.placement])} a year in revenue ({lifts})."
         )
     else:
         parts.append("No list could be tested, so CF's part of it is not known.")

@@ -72,6 +72,7 @@ def load_log(connection: Connection, test: LiveTest, wanted: Sequence[str] = ())
         np.array(times, float),
         interleaved,
         of_events=True,
+        stopped=bool(test.serving),
         account=ReadReport(
             source=f"live test {test.number}, which "
             + ("has stopped" if test.serving else "is running"),

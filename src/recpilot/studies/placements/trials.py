@@ -1,7 +1,7 @@
 """The rolling evaluation: fit before each period, tune on the one before, and score its visits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -53,7 +53,8 @@ class RollingTest:
         found = dict(zip(keys, runner.run(stage, shortlist_trial, self, keys), strict=True))
         places, tested = range(len(self.systems)), range(first + 1, last + 1)
         keys = [(pool, period, n) for pool in pools for n in places for period in tested]
-        scores = iter(runner.run(f"{stage}: scoring", _scoring_trial, (self, found), keys))
+        here = replace(runner, cluster=None)  # sending the shortlists would take longer
+        scores = iter(here.run(f"{stage}: scoring", _scoring_trial, (self, found), keys))
         return [{name: [next(scores) for _ in tested] for name in self.systems} for _ in pools]
 
 
