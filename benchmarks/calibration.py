@@ -51,7 +51,9 @@ def run_world(case, seed):
     users, rng = np.arange(dials["users"]), stream(seed, "truth")
     unseen = hold_out(world, users, UNSEEN, rng)
     given = with_near_copies(unseen.train, rng) if "copies" in case else unseen.train
-    found = rp.assess(given, studies=[study], seed=seed, jobs=1, **{study: {"details": False}})
+    # The test of lists comes with the accuracy study, and has a calibration of its own.
+    brief = {study: {"details": False}, "placements": {"details": False, "test_visits": 50}}
+    found = rp.assess(given, studies=[study], seed=seed, jobs=1, **brief)
     result = getattr(found, study)
     gain = result.gain if study == "accuracy" else result.blend.gain
     baseline, model = np.mean([true_errors(study, unseen, rng) for _ in range(FITS)], axis=0)

@@ -75,7 +75,7 @@ def test_json_is_all_that_goes_to_standard_output(run, tmp_path):
 @pytest.mark.parametrize("study", ["accuracy", "modes"])
 def test_a_single_study_runs_alone(run, study):
     saved = json.loads(run(f"{study} ratings.csv --config quick.toml --json")[1])
-    assert list(saved["run"]["seconds"]) == [study]
+    assert list(saved["run"]["seconds"]) == ["placements"] * (study == "accuracy") + [study]
 
 
 def test_the_paper_protocol_stands_beside_the_verdict_and_gives_no_advice(run, tmp_path):
@@ -167,7 +167,7 @@ def test_ctrl_c_leaves_earlier_output_whole(tmp_path):
         # A shell's background jobs ignore SIGINT, and their children inherit that.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        assert "Accuracy" in process.stderr.readline()
+        assert "Placements" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
         assert "Traceback" not in process.stderr.read()

@@ -79,7 +79,9 @@ def test_clicks_with_taste_help_and_shuffled_clicks_do_not():
     clicks = rp.generate(users=400, items=200, density=0.1, selection=1.5, implicit=True)
     result = accuracy(clicks)
     assert (result.verdict, result.measure) == ("helps", "nDCG@10")
-    assert accuracy(with_taste(clicks, 0, np.random.default_rng(0))).verdict == "no_gain"
+    shuffled = accuracy(with_taste(clicks, 0, np.random.default_rng(0)))
+    assert outcome(shuffled) == "conclusive"  # so few people leave room for 5%
+    assert shuffled.gain.low < 0 < shuffled.gain.high < result.gain.low
 
 
 def test_a_time_split_that_contradicts_gives_cannot_tell():
@@ -147,8 +149,9 @@ class TestOrders:
         return clicks.take(shuffled_places(clicks.by_user, rng) < wanted[clicks.users])
 
     def test_everybody_counts_however_few_their_items(self):
-        result = accuracy(self.orders(1.5))
+        result = accuracy(self.orders(3))
         assert result.verdict == "helps"
+        assert result.tested_users > 1500
 
     def test_without_taste_cf_keeps_up_with_popularity(self):
         gain = accuracy(self.orders(0)).gain

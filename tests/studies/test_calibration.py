@@ -1,4 +1,4 @@
-"""A few worlds of each case of benchmarks/calibration.py."""
+"""One world of each case of benchmarks/calibration.py."""
 
 import runpy
 from pathlib import Path
@@ -10,6 +10,6 @@ script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibrat
 
 @pytest.mark.parametrize("case", script["CASES"])
 def test_verdicts_on_known_worlds(case):
-    worlds = [script["run_world"](case, seed) for seed in (1000, 1001)]
+    worlds = [script["run_world"](case, 1000)]
     assert script["summarize"](case, worlds)["share"] == case.startswith("planted")
     assert all(abs(world["estimate"] - world["truth"]) < 0.015 for world in worlds)

@@ -26,7 +26,7 @@ class AgeWeighted(Algorithm):
         """The rows as clicks, weighed by age at the last time. Undated rows count as oldest."""
         if not ratings.implicit:
             ratings = ratings.likes(-np.inf)
-        if self.half_life is None:
+        if self.half_life is None or not len(ratings):
             return ratings
         if ratings.times is None or np.isnan(ratings.times).all():
             raise InputError("half_life needs times, and this data has none.")
