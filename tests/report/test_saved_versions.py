@@ -21,7 +21,8 @@ def leaves(value, path=()):
 
 
 def test_each_kind_of_result_is_kept():
-    assert {path.stem for path in SAVED} == {"default", "paper", "domains"}
+    latest = {path.stem for path in SAVED if path.parent.name == f"version_{FORMAT_VERSION}"}
+    assert latest == {"default", "paper", "domains", "experiment"}
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -35,4 +36,4 @@ def test_saved_results_open_whole_and_draw_again(path, tmp_path):
         if keys[-1] != "format_version"
     }
     assert kept <= set(leaves(after))
-    assert page.count("<svg") >= 3
+    assert page.count("<svg") >= (1 if "experiment" in before else 3)

@@ -33,8 +33,8 @@ class ExperimentLog:
     times: Floats | None = None
     interleaved: bool = False
     of_events: bool = False  # a row an event, as a running test writes them
-    stopped: bool = False  # known only of a test that `serve` ran
     account: ReadReport = field(default_factory=ReadReport)
+    stopped: bool = False  # known only of a test that `serve` ran
 
     @property
     def size(self) -> int:
