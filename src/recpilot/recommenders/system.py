@@ -89,7 +89,7 @@ class Training:
             # A microsecond a step keeps the order of events that share a time.
             steps = np.arange(len(events)) - np.repeat(visits.starts[:-1], visits.lengths)
             times = visits.event_times
-            oldest = 0 if np.isnan(times).all() else np.nanmin(times)
+            oldest = 0.0 if np.isnan(times).all() else float(np.nanmin(times))
             times = np.nan_to_num(times, nan=oldest) + 1e-6 * steps
             self._rows[key] = _clicks(events, ids, owners[keep], events.items[keep], times[keep])
         return self._rows[key]
